@@ -1,0 +1,65 @@
+"""The errors that btlasso raises, and the phrases that their messages share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class BTLassoError(Exception):
+    """Base class of every error that btlasso raises on purpose."""
+
+
+class DataError(BTLassoError, ValueError):
+    """The data cannot be read or used as given."""
+
+
+class ModelError(BTLassoError, ValueError):
+    """An option is invalid, or the data cannot support the model."""
+
+
+class LimitError(BTLassoError, ValueError):
+    """The problem lies past a documented size limit."""
+
+
+class ConvergenceError(BTLassoError, RuntimeError):
+    """A solver stopped short of its tolerance."""
+
+
+class StorageError(BTLassoError, ValueError):
+    """A saved result is damaged, foreign or from a newer release."""
+
+
+def listing(names: Iterable[object], most: int = 10) -> str:
+    """Join names for a sentence, such as ``"A, B and 7 more"``."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(number: float, noun: str) -> str:
+    """A number with its noun, such as ``"1 row"`` or ``"1,200 rows"``."""
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """Say which known names lie closest to a misspelt one, or else what the choices are."""
+    spelling = {str(choice).casefold(): repr(choice) for choice in known}
+    close = get_close_matches(str(name).casefold(), spelling, n=3, cutoff=0.5)
+    if close:
+        return f"did you mean {' or '.join(spelling[key] for key in close)}?"
+    return f"the choices are {listing(spelling.values())}" if spelling else "there are none"
+
+
+def check_choice(option: str, value: object, choices: Sequence[object]) -> None:
+    """Refuse a value that is not one of an option's choices."""
+    if value not in choices:
+        raise ModelError(f"{option}={value!r} is not one of {listing(map(repr, choices))}")
+
+
+def check_number(option: str, value: object, least: float = 0, *, whole: bool = False) -> None:
+    """Refuse a value that is not a finite (or whole) number of at least `least`."""
+    kind = Integral if whole else Real
+    if isinstance(value, bool) or not isinstance(value, kind) or not least <= float(value) < 1e300:
+        noun = "whole number" if whole else "finite number"
+        raise ModelError(f"{option} must be a {noun} of at least {least:g}, not {value!r}")
