@@ -1,0 +1,80 @@
+"""Sections of text, tables and figures as self-contained HTML."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from .tables import format_table
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+    from matplotlib.figure import Figure
+
+_DPI = 150
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure that has been drawn, so that a page and a PNG file can share the work."""
+
+    png: bytes
+    description: str
+    inches: tuple[float, float]
+
+    @classmethod
+    def of(cls, figure: Figure | Picture) -> Picture:
+        """Draw a figure. Its label becomes the description."""
+        if isinstance(figure, Picture):
+            return figure
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="png", dpi=_DPI)
+        width, height = figure.get_size_inches()
+        return cls(buffer.getvalue(), str(figure.get_label()), (width, height))
+
+    @property
+    def url(self) -> str:
+        """The image as a data URL."""
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A heading with plain-text paragraphs, then tables, then figures."""
+
+    title: str
+    paragraphs: Sequence[str] = ()
+    tables: Sequence[pd.DataFrame] = ()
+    figures: Sequence[Figure | Picture] = ()
+
+
+def render_page(title: str, sections: Iterable[Section]) -> str:
+    """One HTML page that needs no other file, script or network."""
+    return _templates().get_template("page.html").render(title=title, sections=list(sections))
+
+
+def render_fragment(sections: Iterable[Section]) -> str:
+    """HTML for a notebook cell, whose styles touch nothing outside it."""
+    return _templates().get_template("sections.html").render(sections=list(sections))
+
+
+@cache
+def _templates() -> Environment:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("btlasso.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(picture=Picture.of, columns=format_table)
+    environment.globals.update(zip=zip)
+    return environment
