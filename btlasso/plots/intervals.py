@@ -34,7 +34,7 @@ def plot_intervals(
     cut = {term for term in blocks if len(shown[term]) < len(blocks[term])}
     figure, axes = style.panel_grid(
         [0.15 + _ROW_SPACING * style.names_height(len(rows)) for rows in shown.values()],
-        width=2.9 if len(blocks) > 2 else 4.0,
+        width=style.panel_width(list(blocks)),
         left=0.25 + style.names_width(item for rows in shown.values() for item in rows["item"]),
         right=0.25,
         top=0.5 if cut else 0.35,

@@ -58,11 +58,10 @@ def plot_paths(
     items = stressed or sorted({item for curves in blocks.values() for item in curves} - {""})
     colour_of = dict(zip(items, style.colours(len(items)), strict=True))
     named = {term: _named(curves, stressed) for term, curves in blocks.items()}
-    most_names = max(map(len, named.values()))
 
     figure, axes = style.panel_grid(
         [max(2.3, 1.05 * style.names_height(len(names))) for names in named.values()],
-        width=2.9 if len(blocks) > 2 and most_names <= 40 else 4.0,
+        width=style.panel_width(list(blocks)),
         left=0.75,
         right=0.35 + style.names_width(name for names in named.values() for name in names),
         top=0.5 if notes else 0.35,
@@ -75,7 +74,7 @@ def plot_paths(
         ax.set_ylim(_range_with_zero(everything if share_y else curves.to_numpy()))
         _draw_curves(ax, curves, named[term], colour_of, stressed, chosen, log_lambda)
     remarks = [_chosen_remark(chosen)]
-    if any(len(named[term]) < curves.shape[1] - 1 for term, curves in blocks.items()):
+    if any(curves.shape[1] > style.MOST_NAMES for curves in blocks.values()):
         remarks.append("Only the highest and lowest items are named.")
     style.set_footnote(figure, " ".join(remarks).strip())
     return figure

@@ -34,6 +34,8 @@ NAME_SIZE = 8.0  # points
 MOST_NAMES = 150  # in one panel; past this, only the extremes are named
 _LINE_SPACING = 1.25  # in units of the font size
 _LONGEST_NAME = 48  # characters
+_TITLE_SIZE = 10.0
+_WIDEST_GRID = 15.0  # inches
 _LEADER = 16.0  # points from a panel's edge to its names
 
 
@@ -77,15 +79,16 @@ def panel_grid(
     draws in half the time that a layout engine would take.
     """
     bottom, footer, cell = 0.6, 0.2, left + width + right
-    most_columns = max(1, min(4, int(15 / cell)))
-    filled = np.zeros(min(int(np.ceil(np.sqrt(len(heights)))), most_columns))
+    columns = len(heights) if len(heights) <= 3 else int(np.ceil(np.sqrt(len(heights))))
+    filled = np.zeros(max(1, min(columns, int(_WIDEST_GRID / cell))))
     corners = []
     for height in heights:
         column = int(filled.argmin())
         corners.append((column * cell + left, filled[column] + top + height))
         filled[column] += top + height + bottom
     across, down = len(filled) * cell, filled.max() + footer
-    figure = Chart((across, down), facecolor="white", layout="none", label=label)
+    figure = Chart((across, down), facecolor="white", label=label)
+    figure.set_layout_engine("none")
     axes = [
         figure.add_axes((x / across, 1 - y / down, width / across, height / down))
         for (x, y), height in zip(corners, heights, strict=True)
@@ -109,8 +112,8 @@ def style_axes(ax: Axes) -> None:
 def set_title(ax: Axes, title: str, subtitle: str = "") -> None:
     """Head a panel with literal text."""
     pad = 18 if subtitle else 7
-    ax.set_title(literal(title), y=1, pad=pad, color=INK, size=10, weight="bold", **LITERAL)
-    ax.title.set(x=0, horizontalalignment="left")
+    ax.set_title(literal(title), y=1, pad=pad, color=INK, weight="bold", **LITERAL)
+    ax.title.set(x=0, horizontalalignment="left", fontsize=_TITLE_SIZE)
     if subtitle:
         above = offset_copy(ax.transAxes, ax.get_figure(root=True), y=7, units="points")
         ax.text(0, 1, subtitle, transform=above, color=MUTED, size=NAME_SIZE, **LITERAL)
@@ -138,6 +141,11 @@ def names_width(names: Iterable[object]) -> float:
     longest = sorted({literal(name) for name in names}, key=len)[-20:]
     widths = (text_to_path.get_text_width_height_descent(name, font, False)[0] for name in longest)
     return max(widths, default=0) / 72
+
+
+def panel_width(titles: Sequence[str]) -> float:
+    """The inches that each panel of a grid gets: less when they are many, but enough for titles."""
+    return max(2.9 if len(titles) > 2 else 4.0, names_width(titles) * _TITLE_SIZE / NAME_SIZE)
 
 
 def names_height(count: int) -> float:
@@ -186,7 +194,7 @@ class _Leaders(LineCollection):
 
     def arrange(self) -> None:
         ax = cast(Axes, self.axes)
-        width, height = ax.bbox.size * 72 / ax.figure.dpi
+        width, height = np.multiply(ax.bbox.size, 72 / ax.figure.dpi)
         size = min(_name_size(len(self.texts)), height / max(len(self.texts), 1) / _LINE_SPACING)
         low, high = ax.get_ylim()
         wanted = np.clip((self.ends - low) / (high - low), 0, 1)
