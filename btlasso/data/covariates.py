@@ -1,0 +1,160 @@
+"""Covariates: their values, and where in a frame those come from."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..errors import DataError, suggestion
+from ..storage import stored
+from .columns import Column
+from .names import Coded, unify
+from .numerals import NO_LABEL
+
+# Names with their column or pair of columns, or just columns, which then lend their names.
+Columns: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Covariate:
+    """One covariate: a value per side, or with ``second=None`` one value for the subject.
+
+    NaN is missing. For a categorical covariate the values are positions in `labels`.
+    """
+
+    first: Floats
+    second: Floats | None = None
+    labels: tuple[str, ...] | None = None
+    known_before: bool = False
+
+    @property
+    def sides(self) -> tuple[Floats, ...]:
+        """The values: one array for a subject covariate, and otherwise two."""
+        return (self.first,) if self.second is None else (self.first, self.second)
+
+    def with_sides(self, sides: Sequence[Floats]) -> Covariate:
+        """The same covariate with other values."""
+        return replace(self, first=sides[0], second=sides[1] if len(sides) > 1 else None)
+
+    def coded(self) -> list[Coded]:
+        """Each side of a categorical covariate as positions in its labels."""
+        codes = np.nan_to_num(self.sides, nan=-1).astype(np.int32)
+        return [Coded(side, self.labels or ()) for side in codes]
+
+
+@stored
+@dataclass(frozen=True)
+class Source:
+    """Where a covariate is found in a frame, and how it is read."""
+
+    columns: tuple[Hashable, ...]
+    sided: bool  # a value per side, even if it comes from one column of two rows
+    # "number"; "text", in which NA is missing; "labels", all taken as they are; or "auto"
+    kind: str = "auto"
+    known_before: bool = False
+    by_item: Mapping[str, Any] | None = None  # the values, if they came from a table of items
+
+    def settled(self, columns: Sequence[Column]) -> Source:
+        """This source with its kind decided from the values that it holds."""
+        return replace(self, kind=_kind_of(columns)) if self.kind == "auto" else self
+
+    def read(self, columns: Sequence[Column]) -> Covariate:
+        """The covariate held by one column for the subject, or by one for each side."""
+        labels = None
+        if self.kind == "number":
+            remedy = "correct or empty those cells, or name the covariate in categorical="
+            sides = [column.numbers(remedy) for column in columns]
+        else:
+            missing = NO_LABEL if self.kind == "text" else ("",)
+            labels, codes = unify([column.coded for column in columns], missing)
+            sides = [as_values(side) for side in codes]
+        return Covariate(sides[0], None, labels, self.known_before).with_sides(sides)
+
+
+def as_values(codes: Ints) -> Floats:
+    """Positions in a list of labels, in the form that `Covariate` keeps them."""
+    return np.where(codes < 0, np.nan, codes)
+
+
+def standard_columns(name: str, sided: bool) -> tuple[str, ...]:
+    """The columns that a covariate has in ``Comparisons.to_frame()``."""
+    return (f"{name}_first", f"{name}_second") if sided else (name,)
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """A sequence as a tuple, and one name as a tuple of one."""
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def named_columns(covariates: Columns | None) -> dict[str, tuple[Hashable, ...]]:
+    """The columns of each covariate, however they were given."""
+    if not isinstance(covariates, Mapping):
+        for column in as_tuple(covariates):
+            if len(as_tuple(column)) != 1:
+                raise DataError(f"give the columns a name, as in covariates={{'Name': {column!r}}}")
+        covariates = {column: column for column in as_tuple(covariates)}
+    return {str(name): as_tuple(columns) for name, columns in covariates.items()}
+
+
+def declare(
+    covariates: Columns | None,
+    categorical: Iterable[str] = (),
+    known_before: Iterable[str] = (),
+    sided: Iterable[str] = (),
+) -> dict[str, Source]:
+    """The sources that a constructor's arguments describe.
+
+    A pair of columns holds a value per side, and so does the one column of a name in `sided`.
+    """
+    columns = named_columns(covariates)
+    labelled, known = as_tuple(categorical), as_tuple(known_before)
+    check_covariates((*labelled, *known), columns)
+    for name, parts in columns.items():
+        if len(parts) not in (1, 2):
+            raise DataError(
+                f"covariate {name!r} needs one column, or a pair with one for each side, "
+                f"not {parts!r}"
+            )
+    return {
+        name: Source(
+            columns=parts,
+            sided=len(parts) == 2 or name in sided,
+            kind="labels" if name in labelled else "auto",
+            known_before=name in known,
+        )
+        for name, parts in columns.items()
+    }
+
+
+def check_covariates(names: Iterable[str], known: Mapping[str, Any]) -> None:
+    """Refuse a name that is not among the known covariates."""
+    for name in names:
+        if name not in known:
+            hint = suggestion(name, known) if known else "name its columns in covariates="
+            raise DataError(f"the data has no covariate {name!r}; {hint}")
+
+
+def _kind_of(columns: Sequence[Column]) -> str:
+    """Text is a column of numbers, with mistakes to report, if half its cells are numbers."""
+    if any(isinstance(column.values, pd.Categorical) for column in columns):
+        return "labels"
+    numbers = words = 0
+    for column in columns:
+        if column.values.dtype.kind in "Mm":
+            raise DataError(
+                f"column {column.name!r} holds dates or durations; pass it as time=, or turn it "
+                "into numbers to use it as a covariate"
+            )
+        if not column.is_numeric:
+            numbers += column.coded.spread(column.numerals.is_number, False, bool).sum()
+            words += column.coded.spread(column.numerals.is_word, False, bool).sum()
+        elif len(columns) > 1:
+            numbers += (~pd.isna(column.values)).sum()
+    return "number" if numbers >= words else "text"

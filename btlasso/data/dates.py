@@ -1,0 +1,107 @@
+"""Dates as people write them, with the order of day and month never guessed."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from typing import Any
+
+import numpy as np
+from dateutil import parser
+from numpy.typing import NDArray
+
+from ..arrays import Bools
+from .names import clean
+from .numerals import NO_VALUE
+
+DATES = "datetime64[us]"
+
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?")
+_YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b,?(.*)")
+_MONTH_BY_NAME = re.compile(r"(?=.*[A-Za-z]{3})(?:.*?(?<![\d:])\d+(?![\d:])){2}.*")
+
+
+class _RecentYears(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Results lie in the past and fixtures just ahead, so '58 is 1958 and not 2058."""
+        latest = date.today().year + 5
+        return year if century_specified or year > 99 else latest - (latest - year) % 100
+
+
+_YEARS = _RecentYears()
+
+
+class Dates:
+    """Distinct cells, each read once with the day first and once with the month first."""
+
+    def __init__(self, cells: Sequence[Any]) -> None:
+        texts = [clean(cell) for cell in cells]
+        readings = np.array([_readings(text) for text in texts], DATES).reshape(-1, 2)
+        self._day_first, self._month_first = readings.T
+        self._filled = np.array([text.lower() not in NO_VALUE for text in texts], bool)
+        self.is_date: Bools = ~np.isnat(readings).all(axis=1)
+        self.is_word: Bools = self._filled & ~self.is_date
+        # 18-08-10 may as well begin with its year.
+        self._dashed = np.array([bool(re.match(r"\d\d-\d\d-\d\d\b", t)) for t in texts], bool)
+
+    def values(self, dayfirst: bool) -> NDArray[np.datetime64]:
+        """The dates in one of the two orders; NaT where a cell is no date in that order."""
+        return self._day_first if dayfirst else self._month_first
+
+    def misfits(self, dayfirst: bool) -> Bools:
+        """The cells that are dates only in the other order."""
+        return self.is_date & np.isnat(self.values(dayfirst))
+
+    def open_to_doubt(self) -> Bools:
+        """The cells whose meaning hangs on an order that the column does not show."""
+        if self.misfits(True).any() or self.misfits(False).any():
+            return self._dashed
+        return self._dashed | (self.is_date & (self._day_first != self._month_first))
+
+    def likeliest_order(self) -> bool:
+        """Whether more cells fit with the day first."""
+        return bool(self.misfits(True).sum() <= self.misfits(False).sum())
+
+
+def from_yyyymmdd(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
+    """Read numbers such as 20190114 as dates, if all of them are."""
+    known = numbers[~np.isnan(numbers)]
+    if not known.size or known.min() < 1700_00_00 or known.max() > 2200_00_00:
+        return None
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    dates = np.array([_parse(clean(number)) for number in distinct], DATES)
+    return dates[codes] if (np.isnat(dates) == np.isnan(distinct)).all() else None
+
+
+def _readings(text: str) -> tuple[datetime | None, datetime | None]:
+    if match := _YEAR_LAST.fullmatch(text):
+        one, _, two, digits, clock = match.groups()
+        year = _YEARS.convertyear(int(digits))
+        return (
+            _parse(f"{year:04}-{two:0>2}-{one:0>2}{clock}"),
+            _parse(f"{year:04}-{one:0>2}-{two:0>2}{clock}"),
+        )
+    is_whole = len(text) < 50 and (_YEAR_FIRST.fullmatch(text) or _MONTH_BY_NAME.fullmatch(text))
+    moment = _parse(text) if is_whole else None
+    return moment, moment
+
+
+def _parse(text: str) -> datetime | None:
+    """Read a date that begins with its year or names its month; zoned times become UTC."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        try:
+            moment = parser.parse(text, _YEARS, default=datetime.min, tzinfos=_zone)
+        except (ValueError, OverflowError):
+            return None
+        # dateutil fills in a missing year, and swaps day and month where that makes them fit.
+        if moment.year == 1 or (
+            _YEAR_FIRST.fullmatch(text) and moment.month != int(re.split(r"\D", text)[1])
+        ):
+            return None
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """Abbreviations such as CST name several zones, so only a written offset counts."""
+    return offset

@@ -1,0 +1,52 @@
+"""How much less a comparison counts for being old."""
+
+from datetime import timedelta
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..arrays import Bools, Floats
+from ..errors import ModelError
+
+HalfLife: TypeAlias = float | str | timedelta | np.timedelta64
+
+
+def decay(time: NDArray[Any] | None, played: Bools, half_life: HalfLife) -> Floats:
+    """Weights that are 1 from the latest played row on, and halve with each half-life before."""
+    if time is None:
+        raise ModelError("half_life needs the time of each comparison; read the data with time=")
+    span = _duration(half_life) if time.dtype.kind == "M" else _number(half_life)
+    known = time[played & ~np.isnan(time)]
+    if not known.size:
+        return np.where(np.isnan(time), np.nan, 1.0)
+    return 0.5 ** np.maximum((known.max() - time) / span, 0)
+
+
+def _number(half_life: Any) -> float:
+    is_number = isinstance(half_life, Real) and not isinstance(half_life, bool | np.timedelta64)
+    if not is_number or not float(half_life) > 0:
+        raise ModelError(
+            "the data's time is a number, so half_life must be a positive number in the same "
+            f"unit, not {half_life!r}"
+        )
+    return float(half_life)
+
+
+def _duration(half_life: Any) -> np.timedelta64:
+    # pandas would take a bare number, or digits alone, for nanoseconds.
+    has_unit = isinstance(half_life, timedelta | np.timedelta64) or (
+        isinstance(half_life, str) and any(map(str.isalpha, half_life))
+    )
+    try:
+        span = pd.Timedelta(half_life) if has_unit else pd.NaT
+    except ValueError:
+        span = pd.NaT
+    if not span > pd.Timedelta(0):
+        raise ModelError(
+            "the data's time is a date, so half_life must be a positive duration such as "
+            f'"365D", not {half_life!r}'
+        )
+    return span.to_timedelta64()

@@ -1,0 +1,1 @@
+"""The constructors of `Comparisons`, one module a layout."""

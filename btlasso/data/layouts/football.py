@@ -1,0 +1,115 @@
+"""The files of football-data.co.uk, of any year and league."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...errors import DataError, suggestion
+from ...files import FilePath
+from ..columns import Table
+from ..combining import concat
+from ..covariates import as_tuple
+from ..reading import read_frame
+
+if TYPE_CHECKING:
+    from ..comparisons import Comparisons
+
+_TEAMS = (("HomeTeam", "AwayTeam"), ("Home", "Away"), ("HT", "AT"))
+_GOALS = (("FTHG", "FTAG"), ("HG", "AG"))
+_STATISTICS = {
+    "Shots": ("HS", "AS"),
+    "ShotsOnTarget": ("HST", "AST"),
+    "Woodwork": ("HHW", "AHW"),
+    "Corners": ("HC", "AC"),
+    "Fouls": ("HF", "AF"),
+    "Offsides": ("HO", "AO"),
+    "YellowCards": ("HY", "AY"),
+    "RedCards": ("HR", "AR"),
+}
+# Prefixes of the odds columns, in order of preference. A final C marks closing odds.
+_BOOKMAKERS = ("B365", "B365C", "PS", "P", "PSC", "Avg", "AvgC", "BbAv", "WH", "BW", "IW", "LB")
+
+
+def is_football_data(frame: Any) -> bool:
+    """Whether a frame has the team and goal columns of a football-data.co.uk file."""
+    table = Table(frame)
+    return bool(table.first_present(*_TEAMS) and table.first_present(*_GOALS))
+
+
+def from_football_data(
+    cls: type[Comparisons],
+    *paths: FilePath,
+    margins: Sequence[float] | None = None,
+    bookmaker: str | None = None,
+    dayfirst: bool | None = None,
+) -> Comparisons:
+    """Read and join football-data.co.uk files, with their scores, dates, statistics and odds.
+
+    The covariates are those of Shots, ShotsOnTarget, Woodwork, Corners, Fouls, Offsides,
+    YellowCards and RedCards that the files have.
+
+    Parameters
+    ----------
+    margins
+        As in `from_matches`; by default the levels are win, draw and loss.
+    bookmaker
+        The prefix of the odds columns, such as ``"PSC"``. By default Bet365, or where a file
+        lacks its odds, another bookmaker or the market average.
+    dayfirst
+        Dates have the day first, as published, unless the file shows otherwise or this is False.
+    """
+    files = [file for path in paths for file in as_tuple(path)]
+    if not files:
+        raise DataError("from_football_data needs at least one file")
+    seasons = []
+    for file in files:
+        # Some older files have cells past their header, all of them after the columns used here.
+        frame = read_frame(file, dayfirst=dayfirst, allow_overflow=True)
+        try:
+            columns = _columns(Table(frame), bookmaker)
+            seasons.append(
+                cls.from_matches(frame, margins=margins, dayfirst=dayfirst is not False, **columns)
+            )
+        except DataError as error:
+            raise DataError(f"{file}: {error}") from None
+    return concat(seasons)
+
+
+def _columns(table: Table, bookmaker: str | None) -> dict[str, Any]:
+    teams, goals = table.first_present(*_TEAMS), table.first_present(*_GOALS)
+    if not teams or not goals:
+        raise DataError(
+            "a football-data.co.uk file has the columns HomeTeam, AwayTeam, FTHG and FTAG, or "
+            "Home, Away, HG and AG; for other columns use from_matches"
+        )
+    return {
+        "first": teams[0],
+        "second": teams[1],
+        "scores": goals,
+        "covariates": {
+            name: pair for name, pair in _STATISTICS.items() if table.first_present(pair)
+        },
+        "time": "Date" if "Date" in table else None,
+        "odds": _odds_columns(table, bookmaker),
+    }
+
+
+def _odds_columns(table: Table, bookmaker: str | None) -> tuple[str, ...] | None:
+    def columns(prefix: str) -> tuple[str, ...]:
+        return tuple(prefix + result for result in "HDA")
+
+    if bookmaker is not None:
+        if not table.first_present(columns(bookmaker)):
+            known = [n[:-1] for n in table.names if n[-1] == "D" and n[:-1] + "H" in table]
+            raise DataError(f"there are no odds of {bookmaker!r}; {suggestion(bookmaker, known)}")
+        return columns(bookmaker)
+    priced = {
+        prefix: np.count_nonzero(~table[prefix + "H"].blanks())
+        for prefix in _BOOKMAKERS
+        if table.first_present(columns(prefix))
+    }
+    enough = max(0.9 * max(priced.values(), default=0), 1)
+    return next((columns(prefix) for prefix, rows in priced.items() if rows >= enough), None)

@@ -1,0 +1,113 @@
+"""When two names are the same name, and how that name is shown."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import DataError, check_choice, counted, listing, suggestion
+
+# Soft hyphen, zero-width space, direction marks, word joiner and byte-order mark.
+_INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
+
+
+class Coded(NamedTuple):
+    """A column as positions in its distinct values; -1 is missing."""
+
+    codes: Ints
+    values: Sequence[Any]
+
+    def spread(self, per_value: Any, missing: Any, dtype: Any) -> Any:
+        """Give each row the entry of `per_value` that belongs to its value."""
+        lookup = np.empty(len(self.values) + 1, dtype)
+        lookup[:-1], lookup[-1] = per_value, missing
+        return lookup[self.codes]
+
+    def decoded(self) -> Any:
+        """Each row's own value, or None."""
+        return self.spread(self.values, None, object)
+
+
+def clean(name: object) -> str:
+    """A name as it is shown: composed, with single inner spaces and no outer ones."""
+    if isinstance(name, float | np.floating) and name.is_integer():
+        name = int(name)
+    text = str(name)
+    if not text.isascii():
+        text = normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def name_key(name: object) -> str:
+    """The key by which names match, whatever their case, spacing and Unicode form.
+
+    The numbers 7 and 7.0 and the text ``"7"`` share a key.
+    """
+    return _fold(clean(name))
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return normalize("NFKC", normalize("NFKC", text).casefold())
+
+
+def find_items(known: Sequence[str], names: Sequence[str], unknown: str = "error") -> Ints:
+    """The position of each name in `known`, matched by `name_key`.
+
+    An unknown name raises `DataError`, or with ``unknown="average"`` gets the position -1.
+    """
+    check_choice("unknown", unknown, ("error", "average"))
+    position = {name_key(name): i for i, name in enumerate(known)}
+    found = np.array([position.get(name_key(name), -1) for name in names], np.int32)
+    strangers = [clean(name) for name, i in zip(names, found, strict=True) if i < 0]
+    if strangers and unknown == "error":
+        hints = " ".join(f"For {name!r}, {suggestion(name, known)}" for name in strangers[:3])
+        raise DataError(
+            f"{counted(len(strangers), 'unknown item')}: {listing(map(repr, strangers))}. "
+            f'{hints.removesuffix(".")}\nCorrect the spelling, or pass unknown="average" to '
+            "predict with an average item in its place"
+        )
+    return found
+
+
+def unify(
+    columns: Sequence[Coded], missing: Collection[str] = ("",)
+) -> tuple[tuple[str, ...], list[Ints]]:
+    """Recode columns to one sorted list of names. Names whose key is in `missing` become -1."""
+    spellings = [[clean(value) for value in column.values] for column in columns]
+    key = {spelling: _fold(spelling) for part in spellings for spelling in part}
+    shown = dict(zip(key.values(), key, strict=True))
+    if len(shown) < len(key):
+        shown = {key[spelling]: spelling for spelling in _best_last(columns, spellings)}
+    names = sorted(name for name in shown.values() if key[name] not in missing)
+    position = {key[name]: i for i, name in enumerate(names)}
+    return tuple(names), [
+        column.spread([position.get(key[spelling], -1) for spelling in part], -1, np.int32)
+        for column, part in zip(columns, spellings, strict=True)
+    ]
+
+
+def _best_last(columns: Sequence[Coded], spellings: Sequence[Sequence[str]]) -> list[str]:
+    """Rank spellings by use and then by mixed case, so that row order plays no part."""
+    uses: Counter[str] = Counter()
+    for column, part in zip(columns, spellings, strict=True):
+        counts = np.bincount(column.codes + 1, minlength=len(part) + 1)[1:]
+        for spelling, count in zip(part, counts.tolist(), strict=True):
+            uses[spelling] += count
+    return sorted(uses, key=lambda text: (uses[text], not (text.islower() or text.isupper()), text))
+
+
+def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], list[Ints]]:
+    """Keep the names that some column refers to, and recode the columns to them."""
+    used = np.zeros(len(names) + 1, bool)
+    for codes in columns:
+        used[codes] = True
+    used = used[:-1]
+    if used.all():
+        return tuple(names), list(columns)
+    recoded = [Coded(codes, names).spread(used.cumsum() - 1, -1, np.int32) for codes in columns]
+    return tuple(names[i] for i in np.flatnonzero(used)), recoded

@@ -1,0 +1,82 @@
+"""Numbers as people write them: ``1,5``, ``1 200.5``, ``54%`` or ``n/a``."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from math import nan
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from .names import name_key
+
+# Keys that say "no value" in a column of labels, and those that do so among numbers or dates.
+NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+NO_VALUE = NO_LABEL | {"none", "n.a.", "nat", "-", "--", "–", "—", "?", ".", "\\n"}
+
+_UNITS = " %$€£¥"
+_PLAIN_SIGNS = str.maketrans("−–’", "--'")
+
+
+def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|\d*"
+    return re.compile(rf"([+-]?(?:{whole}))(?:[{decimal}](\d*))?(e[+-]?\d+)?")
+
+
+_WITH_POINT, _WITH_COMMA = _grammar(".", ","), _grammar(",", ".")
+
+
+class Numerals:
+    """Distinct cells, each read once with a decimal point and once with a decimal comma."""
+
+    def __init__(self, cells: Sequence[Any]) -> None:
+        readings = np.array([_readings(cell) for cell in cells], float).reshape(-1, 2)
+        self._point, self._comma = readings.T
+        unread = np.isnan(readings).all(axis=1)
+        self.is_number: Bools = ~unread
+        self.is_word: Bools = unread.copy()
+        self.is_word[unread] = [name_key(cells[i]) not in NO_VALUE for i in np.flatnonzero(unread)]
+        # Such as 1,234, which is a number either way, but not the same one.
+        self.is_ambiguous: Bools = ~np.isnan(readings).any(axis=1) & (self._point != self._comma)
+
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell can only be read with."""
+        failures = {".": self._comma, ",": self._point}
+        return {mark for mark, other in failures.items() if np.isnan(other[self.is_number]).any()}
+
+    def values(self, decimal: str) -> Floats:
+        """The numbers, with ambiguous cells read by the given decimal mark."""
+        chosen, other = (self._point, self._comma) if decimal == "." else (self._comma, self._point)
+        return np.where(np.isnan(chosen), other, chosen)
+
+
+def sole_mark(columns: Iterable[Numerals]) -> str | None:
+    """The decimal mark of these columns, if they show one and only one."""
+    marks = {mark for column in columns for mark in column.marks()}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _readings(cell: Any) -> tuple[float, float]:
+    if not isinstance(cell, str):
+        number = float(cell) if isinstance(cell, Real | Decimal | np.bool_) else nan
+        return number, number
+    if "_" not in cell and cell.rstrip()[-4:-3] != ".":
+        try:
+            number = float(cell)
+        except ValueError:
+            pass
+        else:
+            return number, nan if "." in cell else number
+    text = name_key(cell).translate(_PLAIN_SIGNS).strip(_UNITS)
+    return _read(_WITH_POINT, text), _read(_WITH_COMMA, text)
+
+
+def _read(grammar: re.Pattern[str], text: str) -> float:
+    match = grammar.fullmatch(text)
+    if match is None:
+        return nan
+    whole, fraction, exponent = match.groups("")
+    whole = re.sub(r"[., ']", "", whole)
+    return float(f"{whole}.{fraction}{exponent}") if whole.strip("+-") or fraction else nan

@@ -1,0 +1,63 @@
+"""Finding the two rows of each match in a table with a row per side."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Ints
+from ..storage import stored
+from .columns import NO, YES, Table
+from .fields import NAME_REMEDY, read_pairs
+from .names import unify
+
+_HOME = YES | {"home", "h", "vs", "vs."}
+_AWAY = NO | {"away", "a", "road", "visitor", "@", "neutral"}
+
+
+@stored
+@dataclass(frozen=True)
+class Pairing:
+    """The columns that tell which two rows make a match, and which of them comes first."""
+
+    item: Hashable
+    match: tuple[Hashable, ...]
+    opponent: Hashable | None
+    home: Hashable | None
+
+    def split(self, table: Table) -> tuple[Table, Table, Bools | None]:
+        """The first side's rows, the second side's, and the matches with neither side at home."""
+        match = self._match_numbers(table)
+        table[self.match[0] if self.match else self.item].refuse(
+            np.bincount(match)[match] != 2,
+            "in matches that do not have exactly two rows",
+            "add or drop rows, or list the columns that tell the matches apart in match=",
+        )
+        first, second = np.argsort(match, kind="stable").reshape(-1, 2).T
+        if self.home is None:
+            return table.take(first), table.take(second), None
+        at_home = table[self.home].flags(_HOME, _AWAY)
+        table[self.home].take(second).refuse(
+            at_home[first] & at_home[second],
+            "putting both sides of a match at home",
+            "mark one side, or neither at a neutral venue",
+        )
+        first, second = np.where(at_home[second], [second, first], [first, second])
+        neutral = ~at_home[first]
+        return table.take(first), table.take(second), neutral if neutral.any() else None
+
+    def _match_numbers(self, table: Table) -> Ints:
+        """Number the matches in order of appearance."""
+        keys = []
+        for name in self.match:
+            _, (codes,) = unify([table[name].coded])
+            table[name].refuse(codes < 0, "missing", NAME_REMEDY)
+            keys.append(codes)
+        if self.opponent is not None:
+            _, own, other = read_pairs(table[self.item], table[self.opponent])
+            keys += [np.minimum(own, other), np.maximum(own, other)]
+        match = np.zeros(len(table), np.int64)
+        for key in keys:
+            match, _ = pd.factorize(match * (int(key.max()) + 1) + key)
+        return match

@@ -1,0 +1,239 @@
+"""CSV, TSV and spreadsheet files as people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, check_choice, suggestion
+from ..files import FilePath
+from .dates import DATES, Dates
+from .names import Coded, clean, drop_unused
+from .numerals import Numerals, sole_mark
+
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# What Windows and its spreadsheets write.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
+_SAMPLE_ROWS = 50
+# Digits that name something: as numbers, they would lose leading zeros or their last digits.
+_IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+
+
+def read_table(
+    path: FilePath,
+    *,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV or spreadsheet file into a frame of numbers, dates and clean text.
+
+    Titles above the header, empty rows and stray spaces are left out. ``NA`` is missing among
+    numbers and stays a name among names. Dates that do not show whether the day or the month
+    comes first stay text, and are refused if they are used as `time`.
+
+    Parameters
+    ----------
+    dayfirst
+        Whether 01/02/2019 is in February, for a file that does not show it.
+    decimal
+        The decimal mark, ``"."`` or ``","``, for a file that does not show it.
+    encoding
+        The encoding of a text file, in place of the detected one.
+    sheet
+        The sheet of a workbook, in place of the first that has cells.
+    """
+    check_choice("decimal", decimal, (None, ".", ","))
+    check_choice("dayfirst", dayfirst, (None, True, False))
+    return read_frame(path, dayfirst=dayfirst, decimal=decimal, encoding=encoding, sheet=sheet)
+
+
+def read_frame(
+    path: FilePath,
+    *,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    allow_overflow: bool = False,
+) -> pd.DataFrame:
+    """As `read_table`; `allow_overflow` ignores cells that lie beyond the header."""
+    file = Path(path).expanduser()
+    try:
+        if file.suffix.lower() in _SPREADSHEETS:
+            cells, delimiter = _sheet_cells(file, sheet), None
+        else:
+            cells, delimiter = _text_cells(file, encoding)
+        names, columns = _split_header(cells, allow_overflow or delimiter is None)
+        return _typed_frame(names, columns, dayfirst, decimal, delimiter)
+    except OSError as error:
+        raise DataError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeError as error:
+        raise DataError(f"cannot read {path}: {error}; save it as UTF-8") from None
+    except (ValueError, LookupError, csv.Error) as error:
+        raise DataError(f"cannot read {path}: {error}") from None
+
+
+def _sheet_cells(file: Path, sheet: str | None) -> pd.DataFrame:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_bytes()))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise DataError(f"it has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
+        names = book.sheet_names if sheet is None else [sheet]
+        sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names)
+        return pd.DataFrame(next(filter(None, sheets), []), dtype=object)
+    except CalamineError as error:
+        raise DataError(f"it is damaged or is not a workbook ({error})") from None
+
+
+def _text_cells(file: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
+    import chardet
+    import clevercsv
+
+    raw = file.read_bytes()
+    if not raw:
+        raise DataError("it is empty")
+    encoding = encoding or chardet.detect(
+        raw, max_bytes=len(raw), include_encodings=_ENCODINGS, compat_names=False
+    ).get("encoding")
+    if encoding is None:
+        raise DataError("it is not text; save it as CSV or xlsx")
+
+    def lines() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(raw), encoding)
+
+    sample = "".join(islice(filter(str.strip, lines()), _SAMPLE_ROWS))
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    delimiter = (dialect and dialect.delimiter) or ","
+    width = max(
+        map(len, csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)), default=0
+    )
+    cells = pd.read_csv(
+        lines(),
+        sep=delimiter,
+        names=range(max(width, 1)),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    return cells, delimiter
+
+
+def _split_header(cells: pd.DataFrame, allow_overflow: bool) -> tuple[list[str], list[Coded]]:
+    """The column names, and the columns without titles, empty rows and repeats of the header."""
+    columns = [_clean_cells(cells[position].to_numpy()) for position in cells]
+    filled = sum((column.codes >= 0 for column in columns), np.zeros(len(cells), np.int32))
+    if not filled.any():
+        raise DataError("it is empty")
+    top = _header_row(columns, filled)
+    names = [clean(c.values[c.codes[top]]) if c.codes[top] >= 0 else "" for c in columns]
+    is_header = np.ones(len(cells), bool)
+    for column in columns:
+        is_header &= column.codes == column.codes[top]
+    rows = np.flatnonzero((filled > 0) & ~is_header)
+    rows = rows[rows > top]
+
+    width = max(position for position, name in enumerate(names) if name) + 1
+    for column in () if allow_overflow else columns[width:]:
+        if (beyond := rows[column.codes[rows] >= 0]).size:
+            raise DataError(
+                f"line {beyond[0] + 1} has more cells than the header has names, such as "
+                f"{column.values[column.codes[beyond[0]]]!r}; put quotes around a cell that holds "
+                "the delimiter, or give the column a name"
+            )
+    kept = {i: _rows_of(column, rows) for i, column in enumerate(columns[:width])}
+    kept = {i: column for i, column in kept.items() if names[i] or column.values}
+    return [names[i] or f"Unnamed: {i}" for i in kept], list(kept.values())
+
+
+def _clean_cells(cells: Any) -> Coded:
+    codes, distinct = pd.factorize(cells)
+    cleaned = [(clean(cell) or None) if isinstance(cell, str) else cell for cell in distinct]
+    merged, values = pd.factorize(np.array(cleaned, object))
+    return Coded(Coded(codes, cleaned).spread(merged, -1, np.int32), values.tolist())
+
+
+def _rows_of(column: Coded, rows: Any) -> Coded:
+    values, (codes,) = drop_unused(column.values, column.codes[rows])
+    return Coded(codes, values)
+
+
+def _header_row(columns: Sequence[Coded], filled: Any) -> int:
+    """The first row that is about as full as the rows of the table: titles are sparser."""
+    sample = np.flatnonzero(filled)[:_SAMPLE_ROWS]
+    usual = np.quantile(filled[sample], 0.75, method="higher")
+    corner = next(column for column in columns if (column.codes[sample] >= 0).any())
+    # The corner above a column of row names is often empty.
+    fullness = filled[sample] + ((corner.codes[sample] < 0) & (filled[sample] > 1))
+    return int(sample[np.argmax(fullness >= 0.7 * usual)])
+
+
+def _typed_frame(
+    names: list[str],
+    columns: list[Coded],
+    dayfirst: bool | None,
+    decimal: str | None,
+    delimiter: str | None,
+) -> pd.DataFrame:
+    numerals = [_numerals(column) for column in columns]
+    file_mark = sole_mark(filter(None, numerals))
+    typed = []
+    for name, column, numbers in zip(names, columns, numerals, strict=True):
+        if numbers is None:
+            typed.append(_dates_or_text(column, dayfirst))
+            continue
+        mark = decimal or sole_mark([numbers]) or file_mark
+        doubtful = [] if mark else [column.values[i] for i in np.flatnonzero(numbers.is_ambiguous)]
+        if any("," in cell for cell in doubtful):
+            typed.append(column.decoded())  # refused only if it is used
+        elif doubtful and delimiter == ";":
+            raise DataError(
+                f"the point in {doubtful[0]!r} of column {name!r} may mark decimals or thousands; "
+                'pass decimal="." or decimal=","'
+            )
+        else:
+            typed.append(_narrowed(column.spread(numbers.values(mark or "."), np.nan, float)))
+    return pd.DataFrame(dict(enumerate(typed))).set_axis(names, axis="columns")
+
+
+def _numerals(column: Coded) -> Numerals | None:
+    """The column's cells as numbers, if that is what they are."""
+    if Numerals(column.values[:_SAMPLE_ROWS]).is_word.any():
+        return None
+    for cell in column.values:
+        if isinstance(cell, bool) or (isinstance(cell, str) and _IDENTIFIER.fullmatch(cell)):
+            return None
+    numerals = Numerals(column.values)
+    # Nothing but NA may well be a name.
+    is_text = numerals.is_word.any() or (column.values and not numerals.is_number.any())
+    return None if is_text else numerals
+
+
+def _narrowed(numbers: Any) -> Any:
+    is_whole = (np.abs(numbers) < 2**53).all() and (numbers == np.rint(numbers)).all()
+    return numbers.astype(np.int64) if is_whole else numbers
+
+
+def _dates_or_text(column: Coded, dayfirst: bool | None) -> Any:
+    if all(str(cell).lower() in ("true", "false") for cell in column.values):
+        truths = [str(cell).lower() == "true" for cell in column.values]
+        return column.spread(truths, None, object if (column.codes < 0).any() else bool)
+    if not Dates(column.values[:3]).is_word.any():
+        dates = Dates(column.values)
+        order = dates.likeliest_order() if dayfirst is None else dayfirst
+        is_doubtful = dayfirst is None and dates.open_to_doubt().any()
+        if dates.is_date.any() and not (
+            is_doubtful or (dates.is_word | dates.misfits(order)).any()
+        ):
+            return column.spread(dates.values(order), np.datetime64("NaT"), DATES)
+    return column.decoded()

@@ -1,0 +1,126 @@
+"""What a fit remembers of its training columns, so that it can read new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, listing, suggestion
+from ..storage import stored
+from .columns import Column, Table
+from .covariates import Covariate, Source, as_tuple, check_covariates, standard_columns
+from .fields import Pairs, read_details, read_pairs, without_blanks
+from .names import find_items
+from .pairing import Pairing
+
+if TYPE_CHECKING:
+    from .comparisons import Comparisons
+
+ODDS_COLUMNS = ("odds_win", "odds_draw", "odds_loss")
+
+
+@stored
+@dataclass(frozen=True)
+class Schema:
+    """The names and kinds of the columns that some comparisons were read from. It holds no rows."""
+
+    levels: tuple[str, ...]
+    first: Hashable = "first"
+    second: Hashable = "second"
+    ordered: bool = True
+    covariates: Mapping[str, Source] = field(default_factory=dict)
+    neutral: Hashable | None = None
+    time: Hashable | None = None
+    odds: tuple[Hashable, ...] | None = None
+    dayfirst: bool | None = None
+    pairing: Pairing | None = None  # for data with two rows a match
+
+    def read(self, new: Any, covariates: Iterable[str] = ()) -> Comparisons:
+        """Read rows to predict, keeping their index. `Comparisons` are returned as they are.
+
+        A frame needs the two items and the named covariates, under the training names or those
+        of ``Comparisons.to_frame()``. Its outcomes, if it has any, are not read.
+        """
+        from .comparisons import Comparisons  # which keeps a Schema of its own
+
+        if isinstance(new, Comparisons):
+            return new
+        names = as_tuple(covariates)
+        check_covariates(names, self.covariates)
+        table, other, neutral = Table(new), None, None
+        if self.pairing and not (self.first in table and self.second in table):
+            table, other, neutral = self.pairing.split(without_blanks(table, [self.pairing.item]))
+            pairs = read_pairs(table[self.pairing.item], other[self.pairing.item])
+        else:
+            sides = (self.first, self.second)
+            sides = table.first_present(sides, ("first", "second")) or sides
+            table = without_blanks(table, sides)
+            pairs = read_pairs(table[sides[0]], table[sides[1]])
+        details = self._details(table)
+        if neutral is not None:
+            details["neutral"] = neutral | details.get("neutral", False)
+        return Comparisons(
+            **pairs._asdict(),
+            levels=self.levels,
+            outcome=np.full(len(table), -1, np.int32),
+            covariates={name: self._covariate(name, table, other, pairs) for name in names},
+            index=table.index,
+            schema=self,
+            ordered=self.ordered,
+            **details,
+        )
+
+    def _covariate(self, name: str, table: Table, other: Table | None, pairs: Pairs) -> Covariate:
+        source = self.covariates[name]
+        standard = standard_columns(name, source.sided)
+        is_readable = other is not None or len(source.columns) == len(standard)
+        if source.by_item is None and is_readable and table.first_present(source.columns):
+            return source.read(source_columns(source, table, other))
+        if table.first_present(standard):
+            return source.read([table[column] for column in standard])
+        if source.by_item is not None:
+            return item_covariate(name, source, pairs)
+        wanted = source.columns if is_readable and source.columns else standard
+        raise DataError(
+            f"the new rows lack covariate {name!r}, which the model uses; "
+            f"give it as {listing(map(repr, wanted))}"
+        )
+
+    def _details(self, table: Table) -> dict[str, Any]:
+        neutral = table.first_present(as_tuple(self.neutral), ("neutral",))
+        odds = table.first_present(self.odds or (), ODDS_COLUMNS)
+        details = read_details(table, {"neutral": neutral and neutral[0], "odds": odds})
+        if time := table.first_present(as_tuple(self.time), ("time",)):
+            # A few fixtures seldom show their date order, and no prediction depends on it.
+            with suppress(DataError):
+                details["time"] = table[time[0]].times(self.dayfirst)
+        return details
+
+
+def source_columns(source: Source, table: Table, other: Table | None) -> list[Column]:
+    """A covariate's columns. `other` holds the second side's rows, where it has its own."""
+    if other is not None and source.sided and len(source.columns) == 1:
+        return [table[source.columns[0]], other[source.columns[0]]]
+    return [table[name] for name in source.columns]
+
+
+def item_covariate(name: str, source: Source, pairs: Pairs) -> Covariate:
+    """Look up both sides of each row in the values that came from a table of items."""
+    by_item = source.by_item or {}
+    position = find_items(list(by_item), pairs.items, "average")
+    if (position < 0).any():
+        absent = [item for item, i in zip(pairs.items, position, strict=True) if i < 0]
+        hint = suggestion(absent[0], by_item)
+        raise DataError(
+            f"the table of items gave no {name!r} for {listing(map(repr, absent))}; "
+            f"{hint} Correct the spelling or add a row to that table; to predict, you can "
+            f"also give {listing(map(repr, standard_columns(name, True)))}"
+        )
+    values = np.array(list(by_item.values()), object)[position]
+    per_item = source.read([Column(name, values, pd.Index(pairs.items))])
+    return per_item.with_sides([per_item.first[pairs.first], per_item.first[pairs.second]])

@@ -1,0 +1,92 @@
+"""The real data sets. They belong to others, so they are downloaded and not shipped."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from ..data import Comparisons
+from ..data.outcomes import margin_levels
+from ..errors import DataError, check_choice
+from .fetching import fetch
+
+BTLLASSO_URL = (
+    "https://raw.githubusercontent.com/cran/BTLLasso/3ec5286f24b6a8e404da653144ca60d75501ebaa/data"
+)
+FOOTBALL_DATA_URL = "https://www.football-data.co.uk/mmz4281"
+_SHA256 = {
+    "Buli1415": "31f76d5714783fcd11182f28af39cc3205d37833fc9fdc2e4ba3e7c53167c8a8",
+    "Buli1516": "60e7db399df065aabe96fcd4ae246c5de58b43f789df6738ed2839a4f727860c",
+    "Buli1617": "59c3fddf9c41e8517705398fa37fdac5acb13de172f931cf028583663f044106",
+    "Buli1718": "4436119e57bae75b5d10d10c5d8e43caf41390ff41afa03e994d91a73d719719",
+    "GLES": "0c7570a64c1f30964bd970432034b54630a5d9cabc01e4e2237c6306abcd35ee",
+    "GLESsmall": "7f2bfaa781fb661817cce06cb3f97ba313bb4cd77d1237d0e41e57066b169ec1",
+}
+
+
+def load_bundesliga(season: str = "2015/16", n_levels: int = 5) -> Comparisons:
+    """A Bundesliga season from 2014/15 to 2017/18, with match statistics for both teams.
+
+    The outcome has 5 levels by goal difference, or 3; the goals themselves are not in the data.
+    `time` is the matchday. The season 2015/16 also has ``MarketValue``, known before each match.
+    """
+    check_choice("n_levels", n_levels, (3, 5))
+    name = f"Buli{_season_code(_first_year(season))}"
+    if name not in _SHA256:
+        raise DataError(f"the Bundesliga data covers 2014/15 to 2017/18, not {season!r}")
+    data = Comparisons.from_r(_btllasso_file(name), f"Y{n_levels}")
+    frame = data.to_frame()
+    levels = margin_levels((1, 2) if n_levels == 5 else (1,))
+    frame["outcome"] = np.array(levels)[data.outcome]
+    frame["time"] = frame["subject"].str.removeprefix("Matchday").astype(int)
+    return Comparisons.from_matches(
+        frame,
+        outcome="outcome",
+        levels=levels,
+        covariates={name: source.columns for name, source in data.schema.covariates.items()},
+        known_before={"MarketValue"} & set(data.covariates),
+        time="time",
+    )
+
+
+def load_gles(small: bool = False) -> Comparisons:
+    """Preferences between five parties, from the German Longitudinal Election Study 2013.
+
+    Each of 1,929 subjects compares all ten pairs, on levels from ``"1"``, best for the first
+    party, to ``"5"``. Some covariates are missing. `small` gives 200 subjects, fewer covariates
+    and no gaps.
+    """
+    return Comparisons.from_r(_btllasso_file("GLESsmall" if small else "GLES"))
+
+
+def load_football_data(league: str, season: str) -> Comparisons:
+    """One season from football-data.co.uk, such as ``("E0", "2018/19")``.
+
+    See `Comparisons.from_football_data`. An unfinished season is fetched anew each time.
+    """
+    if not isinstance(league, str) or not re.fullmatch(r"[A-Za-z]{1,2}[0-9Cc]", league):
+        raise DataError(f"league must be a code such as 'E0', 'D1' or 'SP1', not {league!r}")
+    league, year = league.upper(), _first_year(season)
+    code = _season_code(year)
+    # Late enough for play-offs, and for seasons that ran into August.
+    finished = date(year + 1, 9, 1)
+    url = f"{FOOTBALL_DATA_URL}/{code}/{league}.csv"
+    return Comparisons.from_football_data(
+        fetch(f"football-data/{league}-{code}.csv", url, final_from=finished)
+    )
+
+
+def _btllasso_file(name: str) -> Path:
+    return fetch(f"btllasso/{name}.RData", f"{BTLLASSO_URL}/{name}.RData", _SHA256[name])
+
+
+def _first_year(season: str) -> int:
+    match = re.fullmatch(r"((?:19|20)\d\d)[-/–](?:19|20)?(\d\d)", str(season).strip())
+    if not match or (int(match[1]) + 1) % 100 != int(match[2]):
+        raise DataError(f"season must be written like '2015/16', not {season!r}")
+    return int(match[1])
+
+
+def _season_code(year: int) -> str:
+    return f"{year % 100:02}{(year + 1) % 100:02}"
