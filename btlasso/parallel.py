@@ -1,10 +1,43 @@
 """Running independent tasks through joblib, with a progress bar on long runs."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .errors import check_number
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded before the search
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread: faster on small matrices, and the same rounding on any machine."""
+    return _thread_pools().limit(limits=1)
+
+
+def random_seeds(seed: int | None) -> np.random.SeedSequence:
+    """The root of a run's random numbers. Each task spawns its own, whichever worker runs it."""
+    if seed is not None:
+        check_number("seed", seed, whole=True)
+    return np.random.SeedSequence(seed)
+
+
+def progress_bar(label: str, total: int, shown: bool) -> Any:
+    """A bar on standard error that appears only once a run has taken two seconds."""
+    from tqdm import tqdm
+
+    return tqdm(desc=label, total=total, leave=False, delay=2, disable=not shown)
 
 
 def run_tasks(
@@ -21,10 +54,11 @@ def run_tasks(
     ``joblib.parallel_config`` picks another back end, such as Dask.
     """
     from joblib import Parallel, delayed
-    from threadpoolctl import threadpool_limits
-    from tqdm.auto import tqdm
 
-    with threadpool_limits(1, "blas"):
+    results = []
+    with one_blas_thread(), progress_bar(label, len(tasks), progress) as bar:
         pool = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
-        results = pool(delayed(work)(task) for task in tasks)
-        return list(tqdm(results, label, len(tasks), leave=False, delay=2, disable=not progress))
+        for result in pool(delayed(work)(task) for task in tasks):
+            results.append(result)
+            bar.update()
+    return results

@@ -1,7 +1,8 @@
 """Versioned JSON for results.
 
-A class marked with `stored` is written as its dataclass fields, so renaming the class or a field
-changes the file format and needs a new `FORMAT_VERSION` with a migration.
+A class marked with `stored` is written as its dataclass fields, and the cached properties that it
+lists in ``SAVED_PROPERTIES``. Renaming the class or one of those changes the file format, and needs
+a new `FORMAT_VERSION` with a migration.
 """
 
 import base64
@@ -20,7 +21,7 @@ from .errors import StorageError
 from .files import FilePath, write_text
 
 FORMAT_VERSION = 1
-# Metadata for a field that is never written, such as data rows. It must have a default.
+# Metadata for a field that is never written, such as data rows. It loads as its default.
 TRANSIENT = {"transient": True}
 # Longer numeric arrays are written as base64, which is half the size and far quicker to read.
 _LONGEST_LIST = 20_000
@@ -90,8 +91,13 @@ def _encode(value: Any) -> Any:
         return {"type": "table", "columns": [_encode_column(value[name]) for name in value]}
     if _classes.get(type(value).__name__) is not type(value):
         raise TypeError(f"cannot save a {type(value).__name__}")
-    kept = [field.name for field in dataclasses.fields(value) if "transient" not in field.metadata]
-    return {"type": type(value).__name__, "fields": {n: _encode(getattr(value, n)) for n in kept}}
+    fields = {name: _encode(getattr(value, name)) for name in _saved_names(type(value))}
+    return {"type": type(value).__name__, "fields": fields}
+
+
+def _saved_names(cls: Any) -> list[str]:
+    names = [field.name for field in dataclasses.fields(cls) if "transient" not in field.metadata]
+    return [*names, *getattr(cls, "SAVED_PROPERTIES", ())]
 
 
 def _encode_column(column: pd.Series) -> Any:
@@ -116,10 +122,8 @@ def _decode(value: Any) -> Any:
         case "table":
             return pd.DataFrame(dict(_decode(value["columns"])))
     cls = _classes[value["type"]]
-    fields = {name: _decode(part) for name, part in value["fields"].items()}
     # Some constructors take their fields as *args, so set the fields as a dataclass would.
     result = object.__new__(cls)
-    for field in dataclasses.fields(cls):
-        given = field.default if "transient" in field.metadata else fields[field.name]
-        object.__setattr__(result, field.name, given)
+    for name in _saved_names(cls):
+        object.__setattr__(result, name, _decode(value["fields"][name]))
     return result

@@ -1,0 +1,31 @@
+"""Which items are linked, directly or through others, by comparisons."""
+
+import numpy as np
+
+from ..arrays import Ints
+from ..compiling import kernel
+
+
+def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
+    """Number the connected components from 0, largest first, and give each item's number."""
+    root = np.arange(n_items)
+    _join(np.array(first, np.int32), np.array(second, np.int32), root)
+    if not root.any():
+        return root
+    by_size = np.argsort(-np.bincount(root), kind="stable")
+    return np.argsort(by_size)[root]
+
+
+@kernel
+def _join(first: Ints, second: Ints, root: Ints) -> None:
+    """Union-find, which leaves each item pointing at the first item of its component."""
+    for i in range(len(first)):
+        a, b = root[first[i]], root[second[i]]
+        while a != b:
+            a, b = min(a, b), max(a, b)
+            above = root[b]
+            root[b] = a
+            b = a if above == b else above
+        root[first[i]] = root[second[i]] = a
+    for item in range(len(root)):
+        root[item] = root[root[item]]

@@ -1,0 +1,102 @@
+"""Covariance of unpenalised estimates, and degrees of freedom under a squared penalty."""
+
+import numpy as np
+import scipy.linalg
+
+from ..arrays import Floats
+from ..solvers.hessian import Hessian
+from ..solvers.problem import Penalty, Problem
+from .design import Design
+from .encoding import Encoding
+
+MAX_COEFFICIENTS_WITH_ERRORS = 5_000
+
+
+def covariance(design: Design, beta: Floats) -> Floats:
+    """The covariance of β, with no reference item.
+
+    It is the inverse Hessian on the constraints, or a sandwich of it where there are subjects or
+    importance weights.
+    """
+    hessian = Hessian(design.problem._replace(penalty=Penalty.none(len(beta))), beta)
+    matrix = _constrained_inverse(hessian.dense(), design.encoding, hessian)
+    spread = _score_spread(design, beta, hessian)
+    if spread is not None:
+        matrix = matrix @ spread @ matrix
+    return np.pad(matrix, (0, 1))[np.ix_(hessian.variable, hessian.variable)]
+
+
+def smoother_trace(design: Design, beta: Floats, lam: float) -> float:
+    """The degrees of freedom of a fit with a squared penalty."""
+    hessian = Hessian(design.piloted, beta)
+    inverse = _constrained_inverse(hessian.dense(lam), design.encoding, hessian)
+    return float(np.sum(inverse * hessian.dense()))
+
+
+def _constrained_inverse(matrix: Floats, encoding: Encoding, hessian: Hessian) -> Floats:
+    """The inverse of a Hessian among the values that are orthogonal to every redundancy."""
+    directions = _redundancies(encoding, hessian.problem)
+    constraints = np.zeros((hessian.size + 1, directions.shape[1]))
+    np.add.at(constraints, hessian.variable, directions)
+    # In units of the diagonal, no covariate's scale can upset the inversion.
+    unit = 1 / np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
+    basis = np.linalg.qr(unit[:, None] * constraints[:-1])[0]
+    inverse = np.linalg.inv(
+        matrix * np.outer(unit, unit) + basis @ basis.T + 1e-14 * np.eye(len(unit))
+    )
+    leak = inverse @ basis
+    inverse -= leak @ np.linalg.solve(basis.T @ leak, leak.T)
+    return inverse * np.outer(unit, unit)
+
+
+def _redundancies(encoding: Encoding, problem: Problem) -> Floats:
+    """Directions, as columns, along which no η changes, whatever the data.
+
+    They are the shifts of a sum-zero block, and of all the centred indicators of a covariate.
+    """
+    directions = []
+    for low, high in problem.ridge.sum_zero:
+        directions.append(np.zeros(encoding.size))
+        directions[-1][low:high] = 1.0
+    indicators: dict[str, Floats] = {}
+    for block in encoding.blocks:
+        if block.scaling and len(block.scaling.labels) > 2:
+            if block.scaling.centre.any():
+                size = block.stop - block.start
+                shifts = indicators.setdefault(block.source, np.zeros((size, encoding.size)))
+                shifts[:, block.span] = block.scaling.scale * np.eye(size)
+    matrix = np.vstack([np.zeros((0, encoding.size)), *directions, *indicators.values()]).T
+    if not matrix.size:
+        return matrix
+    untied = matrix - np.column_stack([problem.tied(direction) for direction in matrix.T])
+    if indicators or untied.any():
+        # Keep the combinations that the ties allow.
+        values, vectors = np.linalg.eigh(untied.T @ untied)
+        matrix = scipy.linalg.orth(matrix @ vectors[:, values < 1e-12], 1e-9)
+    return matrix
+
+
+def _score_spread(design: Design, beta: Floats, hessian: Hessian) -> Floats | None:
+    """The variance of the score, from independent subjects or comparisons, plus the ridge."""
+    data, (rows, family, _, ridge, _, _) = design.data, design.problem
+    importance = data.importance(design.spec.half_life)
+    if data.subject is None and importance is None:
+        return None
+    from scipy.sparse import csr_array
+
+    # Each row's score at unit weight, by variable.
+    slopes = family.sign[rows.level] * family.threshold_slopes(beta, rows.eta(beta), rows.level)
+    scores = rows._replace(
+        column=hessian.variable[np.hstack([rows.column, family.slot[rows.level]])],
+        value=np.hstack([rows.value * (hessian.local.slope / rows.weight)[:, None], slopes]),
+    ).matrix(hessian.size + 1)
+    weight = data.weights(design.spec.half_life)
+    if data.subject is None:
+        squares = np.bincount(design.row_of, weight * importance)
+        spread = (scores.T @ (scores * squares[:, None])).toarray()
+    else:
+        subjects, subject = np.unique(data.subject, return_inverse=True)
+        totals = csr_array((weight, (subject, design.row_of))) @ scores
+        correction = len(subjects) / (len(subjects) - 1) if len(subjects) > 1 else np.nan
+        spread = correction * (totals.T @ totals).toarray()
+    return (spread + np.diag(np.bincount(hessian.variable, ridge.strength)))[:-1, :-1]

@@ -1,0 +1,1 @@
+"""Folds and bootstrap draws, as row weights over one design."""

@@ -1,0 +1,65 @@
+"""Dealing comparisons into folds, and drawing them with replacement.
+
+Whole subjects stay together. Without subjects the unit is one comparison, so a row's count is
+spread over the folds and redrawn.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import DataError, check_number
+
+
+class Cells(NamedTuple):
+    """``count[c]`` comparisons of row ``row[c]``, which lie in fold ``fold[c]``."""
+
+    row: Ints
+    count: Floats
+    subject: Ints | None  # numbered from 0 without gaps
+    fold: Ints
+
+    @classmethod
+    def whole(cls, n_rows: int, count: Floats | None, subject: Ints | None) -> "Cells":
+        """Every row as one cell, all in one fold."""
+        count = np.ones(n_rows) if count is None else count
+        subject = None if subject is None else np.unique(subject, return_inverse=True)[1]
+        return cls(np.arange(n_rows), count, subject, np.zeros(n_rows, np.int64))
+
+    @property
+    def n_units(self) -> int:
+        """The number of independent subjects or comparisons."""
+        return int(self.count.sum() if self.subject is None else self.subject.max() + 1)
+
+    def require_units(self, purpose: str) -> None:
+        """Refuse to resample a single unit."""
+        if self.n_units < 2:
+            unit = "comparisons" if self.subject is None else "subjects (or leave out subject=)"
+            raise DataError(f"{purpose} needs at least two {unit}")
+
+    def dealt(self, n_folds: int, rng: np.random.Generator) -> "Cells":
+        """The same comparisons in random folds. With few units, some folds stay empty."""
+        check_number("folds", n_folds, 2, whole=True)
+        self.require_units("cross-validation")
+        n_folds = min(n_folds, self.n_units)
+        if self.subject is not None or self.count.max() == 1:
+            unit = np.cumsum(self.count > 0) - 1 if self.subject is None else self.subject
+            return self._replace(fold=(rng.permutation(self.n_units) % n_folds)[unit])
+        while True:
+            spread = rng.multinomial(self.count.astype(np.int64), np.full(n_folds, 1 / n_folds))
+            cell, fold = np.nonzero(spread)
+            if fold.min() < fold.max():
+                return Cells(self.row[cell], spread[cell, fold].astype(float), None, fold)
+
+    def redrawn(self, rng: np.random.Generator) -> "Cells":
+        """A bootstrap draw. Copies of a comparison or subject stay in its fold."""
+        n = self.n_units
+        if self.subject is None:
+            return self._replace(count=rng.multinomial(n, self.count / n).astype(float))
+        times = np.bincount(rng.integers(n, size=n), minlength=n)
+        return self._replace(count=self.count * times[self.subject])
+
+    def folds(self) -> list[int]:
+        """The folds that hold any comparison."""
+        return np.flatnonzero(np.bincount(self.fold, self.count)).tolist()

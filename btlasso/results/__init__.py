@@ -1,0 +1,1 @@
+"""What fitting returns: coefficients with their names put back, and all that follows from them."""

@@ -1,0 +1,160 @@
+"""Fits in words: the summary to print, and the findings of the report."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..design.encoding import Block, Encoding
+from ..design.terms import Abilities, Order
+from ..errors import counted, listing
+from ..report import Section
+from .estimate import Estimate, Setting
+from .tables import effects_table, structure
+
+_WIDTH = 100
+_MOST_GROUPS = 30
+_MOST_NAMES = 40
+_FAMILIES = {"cumulative": "Ordinal", "davidson": "Davidson", "binary": "Binary"}
+
+
+def model_name(encoding: Encoding) -> str:
+    """Such as "Ordinal Bradley-Terry model"."""
+    family = "binary" if len(encoding.levels) == 2 else encoding.family_name
+    return f"{_FAMILIES[family]} Bradley-Terry model"
+
+
+def extent(setting: Setting) -> str:
+    """Such as "306 comparisons of 18 items"."""
+    return f"{counted(setting.n_obs, 'comparison')} of {len(setting.encoding.items):,} items"
+
+
+def measures(setting: Setting, estimate: Estimate) -> str:
+    """λ, the log-likelihood and the degrees of freedom."""
+    penalty = f"λ = {estimate.lam:.4g}" if setting.penalised else "no penalty"
+    return f"{penalty}, log-likelihood {estimate.loglik:,.2f}, df {round(estimate.df, 2):g}"
+
+
+def summary(setting: Setting, estimate: Estimate) -> str:
+    """A heading, a line for each group of each term, and the notes."""
+    encoding = setting.encoding
+    effects = effects_table(encoding, estimate.beta)
+    lines = [f"{model_name(encoding)}: {extent(setting)}", measures(setting, estimate)]
+    if n := encoding.family.n_thresholds:
+        lines.append("Thresholds: " + ", ".join(f"{value:.3f}" for value in estimate.beta[:n]))
+    width = max(map(len, ["Term", *effects["term"]])) + 2
+    lines += ["", f"{'Term':<{width}}{'Structure':<12}{'Estimate':>8}  Items"]
+    for block in encoding.blocks:
+        groups = effects[effects["term"] == block.name]
+        lines += _block_lines(block, groups, width)
+    if setting.spec.scale and setting.spec.covariates:
+        lines += ["", "Covariate effects are per standard deviation."]
+    return "\n".join(lines + note_lines(setting.notes))
+
+
+def note_lines(notes: tuple[str, ...]) -> list[str]:
+    """Notes as wrapped lines, after an empty one."""
+    wrapped = [_wrap("Note: ", note) for note in notes]
+    return ["", *wrapped] if notes else []
+
+
+def _wrap(lead: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        max(_WIDTH, len(lead) + 40),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _block_lines(block: Block, groups: pd.DataFrame, width: int) -> list[str]:
+    kind = groups["structure"].iloc[0]
+    lead = f"{block.name:<{width}}{f'{len(groups)} groups' if kind == 'grouped' else kind:<12}"
+    if kind == "excluded":
+        return [lead.rstrip()]
+    lines = []
+    indent = " " * len(lead)
+    several = "component" in groups and block.term.sum_zero
+    for at, group in enumerate(groups.head(_MOST_GROUPS).itertuples()):
+        if several and (at == 0 or group.component != groups["component"].iloc[at - 1]):
+            lines.append(f"{indent if lines else lead}{'':>8}  component {group.component}:")
+        names = "all" if kind == "global" else _names(group.items)
+        lines.append(_wrap(f"{indent if lines else lead}{_number(group.estimate):>8}  ", names))
+    if len(groups) > _MOST_GROUPS:
+        lines.append(f"{indent}{'...':>8}  and {len(groups) - _MOST_GROUPS:,} more in tidy()")
+    return lines
+
+
+def _names(items: tuple[str, ...]) -> str:
+    return ", ".join(items) if len(items) <= _MOST_NAMES else listing(items, _MOST_NAMES)
+
+
+def _number(value: float) -> str:
+    if value == 0:
+        return "0"
+    return f"{value:.3f}" if 5e-4 <= abs(value) < 1e4 else f"{value:.1e}"
+
+
+def overview(setting: Setting, estimate: Estimate, *remarks: str) -> Section:
+    """The first section of a report: the findings in words, the notes, and the groups."""
+    effects = effects_table(setting.encoding, estimate.beta)
+    everyone = effects["structure"].isin(["excluded", "global"])
+    effects["items"] = effects["items"].map(_names).mask(everyone, "all")
+    paragraphs = [
+        f"Fitted to {extent(setting)}: {measures(setting, estimate)}.",
+        *remarks,
+        *_findings(setting.encoding, estimate.beta, setting.spec.scale),
+        *(f"Note: {note}" for note in setting.notes),
+    ]
+    return Section("Findings", paragraphs, [effects])
+
+
+def _findings(encoding: Encoding, beta: Floats, scaled: bool) -> list[str]:
+    """A sentence for each term that has an effect, and one for those that have none."""
+    sentences, excluded = [], []
+    for block in encoding.blocks:
+        values = beta[block.span]
+        kind = structure(block, values)
+        unit = "" if not block.scaling else " per standard deviation" if scaled else " per unit"
+        if kind == "excluded":
+            excluded.append(block.name)
+        elif kind == "global" and isinstance(block.term, Order):
+            side = "first" if values[0] > 0 else "second"
+            sentences.append(
+                f"{block.name}: one effect for all items, {_number(values[0])}, "
+                f"which favours the {side} side."
+            )
+        elif kind == "global":
+            verb = "helps" if values[0] > 0 else "hurts"
+            sentences.append(
+                f"{block.name}: more of it {verb} every item alike, by {_number(values[0])}{unit}."
+            )
+        else:
+            sentences.append(_spread(encoding, block, values, kind, unit))
+    if excluded:
+        sentences.append(f"No effect is left of {listing(excluded, 20)}.")
+    return sentences
+
+
+def _spread(encoding: Encoding, block: Block, values: Floats, kind: str, unit: str) -> str:
+    where = ""
+    if block.term.sum_zero and encoding.component.any():
+        values, where = values[encoding.component == 0], " of the largest connected group"
+
+    def extreme(value: float) -> str:
+        names = [encoding.items[item] for item in np.flatnonzero(values == value)]
+        return f"{listing(names, 5)} ({_number(value)}{unit})"
+
+    count = len(np.unique(values))
+    shape = f"the items{where} form {counted(count, 'group')}"
+    if kind == "individual":
+        shape = f"each item{where} has its own value"
+    top, bottom = ("Strongest", "weakest")
+    if not isinstance(block.term, Abilities):
+        top, bottom = "Highest", "lowest"
+    return (
+        f"{block.name}: {shape}. {top}: {extreme(values.max())}; {bottom}: {extreme(values.min())}."
+    )

@@ -1,0 +1,105 @@
+"""The objective as a plain cvxpy statement, solved by Clarabel: slow, and independent."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from .optimality import Conditions
+from .problem import FIXED, Problem, Solution
+
+# An interior-point method has no exact ties, so values this close are merged.
+MERGE_WITHIN = 3e-5
+
+
+def solve_convex(
+    problem: Problem,
+    lambdas: Floats,
+    start: Floats,
+    advance: Callable[[int], None] = lambda done: None,
+) -> Solution:
+    """Solve at each λ. `start` only gives the size, as Clarabel takes no starting point."""
+    import cvxpy as cp
+
+    scaled: Any = cp.Variable(len(start))
+    beta = cp.multiply(1 / problem.unit, scaled)
+    lam = cp.Parameter(nonneg=True)
+    objective = _smooth_part(problem, beta) + lam * _penalty(problem, beta)
+    tied = np.flatnonzero(problem.tie != np.arange(len(start)))
+    constraints = [beta[np.flatnonzero(problem.tie == FIXED)] == 0]
+    if len(equal := tied[problem.tie[tied] != FIXED]):
+        constraints.append(beta[equal] == beta[problem.tie[equal]])
+    constraints += [cp.sum(beta[low:high]) == 0 for low, high in problem.ridge.sum_zero]
+    statement = cp.Problem(cp.Minimize(objective), constraints)
+
+    solution = Solution.blank(len(lambdas), len(start))
+    for at, value in enumerate(lambdas):
+        lam.value = value
+        if _solve(statement):
+            merged = _merge(problem, problem.tied(scaled.value)) / problem.unit
+            Conditions(problem, merged).record(
+                solution, at, value, statement.solver_stats.num_iters
+            )
+            solution.converged[at] = solution.objective[at] <= statement.value + 1e-5 * (
+                1 + abs(statement.value)
+            )
+        else:
+            solution.optimality[at] = np.inf
+        advance(at + 1)
+    return solution
+
+
+def _smooth_part(problem: Problem, beta: Any) -> Any:
+    import cvxpy as cp
+
+    rows, family = problem.rows, problem.family
+    design = rows.matrix(len(problem.tie))
+    total = problem.ridge.strength @ cp.square(beta) / 2
+    for level in np.unique(rows.level).tolist():
+        here = rows.level == level
+        a, b = (family.sign[level, side] * beta[family.slot[level, side]] for side in (0, 1))
+        total += rows.weight[here] @ family.convex_loss(level, design[here] @ beta, a, b)
+    return total
+
+
+def _penalty(problem: Problem, beta: Any) -> Any:
+    import cvxpy as cp
+
+    penalty = problem.penalty
+    total = cp.Constant(0.0)
+    for members, strength in penalty.sets():
+        one, other = (members[side] for side in np.triu_indices(len(members), 1))
+        apart = np.maximum(np.abs(penalty.pilot[one] - penalty.pilot[other]), penalty.floor)
+        difference = beta[one] - beta[other]
+        total += strength / apart @ (cp.square if penalty.squared else cp.abs)(difference)
+    return total
+
+
+def _solve(statement: Any) -> bool:
+    """Clarabel sometimes stalls on these exponential cones, and shorter steps get it through."""
+    import cvxpy as cp
+
+    for step in (0.99, 0.8, 0.5):
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                statement.solve(cp.CLARABEL, max_step_fraction=step, warm_start=False, **_TIGHT)
+        except cp.SolverError:
+            continue
+        if statement.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+            return True
+    return False
+
+
+_TIGHT = {"tol_gap_abs": 1e-9, "tol_gap_rel": 1e-10, "tol_feas": 1e-9}
+
+
+def _merge(problem: Problem, beta: Floats) -> Floats:
+    anchor = len(beta) - 1
+    for members, _ in [] if problem.penalty.squared else problem.penalty.sets():
+        members = members[np.argsort(beta[members])]
+        for group in np.split(members, 1 + np.flatnonzero(np.diff(beta[members]) > MERGE_WITHIN)):
+            beta[group] = 0.0 if anchor in group else beta[group].mean()
+    return beta

@@ -1,0 +1,125 @@
+"""The array problem that every solver takes, and the solution that each returns.
+
+The objective is
+
+    −Σ_i weight_i log P(Y_i = level_i) + ½ Σ_j ridge_j β_j² + λ Σ_sets Σ_{j<k in set} w_jk |β_j − β_k|
+
+with η_i = Σ_c value_ic β[index_ic]. Thresholds come first in β. Its last entry, the *anchor*, is
+always zero, so a set that holds the anchor also penalises |β_j|, and one formula covers both
+fusion and selection.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .families import Family
+
+FIXED = -1  # in `Problem.tie`: held at zero
+
+
+class Rows(NamedTuple):
+    """The comparisons, each with the same number of (coefficient, value) entries."""
+
+    column: Ints  # uint32 (n, width)
+    value: Floats  # (n, width)
+    level: Ints  # uint32 (n,)
+    weight: Floats  # (n,)
+
+    def reweighted(self, weight: Floats) -> "Rows":
+        """The rows that have a positive new weight."""
+        kept = np.flatnonzero(weight)
+        return Rows(self.column[kept], self.value[kept], self.level[kept], weight[kept])
+
+    def eta(self, beta: Floats) -> Floats:
+        """The linear predictor of each row; for several β as columns, of each row and column."""
+        return np.einsum("ic,ic...->i...", self.value, beta[self.column])
+
+    def matrix(self, size: int) -> Any:
+        """The design as a scipy sparse matrix with `size` columns."""
+        from scipy.sparse import csr_array
+
+        n, width = self.column.shape
+        entries = self.value.flatten(), self.column.astype(np.int64).ravel()
+        return csr_array((*entries, np.arange(n + 1) * width), shape=(n, size))
+
+
+class Penalty(NamedTuple):
+    """Sets of coefficients with w_jk = strength / max(|pilot_j − pilot_k|, floor).
+
+    Set s is ``members[start[s]:start[s + 1]]``. A pilot of zeros with a floor of one gives equal
+    weights. With `squared`, differences are squared instead of taken absolutely.
+    """
+
+    members: Ints
+    start: Ints
+    strength: Floats
+    pilot: Floats
+    floor: float
+    squared: bool
+
+    @classmethod
+    def none(cls, size: int) -> "Penalty":
+        """No penalty on `size` coefficients."""
+        start = np.zeros(1, np.int64)
+        return cls(start[:0], start, np.zeros(0), np.zeros(size), 1.0, False)
+
+    def sets(self) -> Iterator[tuple[Ints, float]]:
+        """Each set's members and strength."""
+        for s, strength in enumerate(self.strength.tolist()):
+            yield self.members[self.start[s] : self.start[s + 1]], strength
+
+
+class Ridge(NamedTuple):
+    """The ridge, plus ½ stiffness (Σβ)² for each set that must sum to zero.
+
+    The ridge alone makes those sums zero at the optimum, so the second part changes nothing but
+    the conditioning. Set s is ``range(*sum_zero[s])``.
+    """
+
+    strength: Floats
+    sum_zero: Ints  # (sets, 2)
+    stiffness: Floats
+
+
+class Problem(NamedTuple):
+    """All that a solver needs but λ."""
+
+    rows: Rows
+    family: Family
+    penalty: Penalty
+    ridge: Ridge
+    tie: Ints  # for unpenalised coefficients: the first one that it must equal, or FIXED
+    unit: Floats  # size of each coefficient's values, at least 1; gradients are judged per unit
+
+    @property
+    def tolerance(self) -> float:
+        """The largest optimality residual that counts as zero."""
+        total = float(self.rows.weight.sum())
+        # Tiny weights shrink every gradient, and huge ones raise the rounding error.
+        return max(1e-6 * min(1.0, total / len(self.rows.weight)), 1e-13 * total)
+
+    def tied(self, beta: Floats) -> Floats:
+        """The nearest coefficients that respect the ties."""
+        group = self.tie + 1
+        means = np.bincount(group, beta) / np.maximum(np.bincount(group), 1)
+        means[FIXED + 1] = 0.0
+        return means[group]
+
+
+class Solution(NamedTuple):
+    """A solver's answers, one row for each λ."""
+
+    beta: Floats
+    loglik: Floats
+    objective: Floats
+    optimality: Floats
+    iterations: Floats
+    converged: Floats  # 1 or 0
+
+    @classmethod
+    def blank(cls, n_lambdas: int, size: int) -> "Solution":
+        """Room for the answers."""
+        return cls(np.zeros((n_lambdas, size)), *np.zeros((5, n_lambdas)))

@@ -1,0 +1,162 @@
+"""The smooth part of the objective, likelihood plus ridge, and its derivatives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..compiling import inner, kernel
+from .families import Family, derivatives
+from .problem import Problem, Ridge, Rows
+
+
+class Local(NamedTuple):
+    """The rows' derivatives at the last point evaluated, as `families.derivatives` defines them."""
+
+    slope: Floats
+    curvature: Floats
+    by_level: Floats
+
+    @classmethod
+    def blank(cls, problem: Problem) -> "Local":
+        """Room for a problem's derivatives."""
+        n = len(problem.rows.level)
+        return cls(np.empty(n), np.zeros((n, 3)), np.zeros((len(problem.family.slot), 8)))
+
+
+@kernel
+def evaluate(
+    rows: Rows, family: Family, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
+) -> tuple[float, float]:
+    """Fill `local` and `gradient`. Return the loss, and the loss with the ridge."""
+    column, value, slope = rows.column, rows.value, local.slope
+    n, width = column.shape
+    for i in range(n):
+        eta = 0.0
+        for c in range(width):
+            eta += value[i, c] * beta[column[i, c]]
+        slope[i] = eta
+    loss = derivatives(
+        family, beta, rows.level, rows.weight, slope, local.curvature, local.by_level
+    )
+    total = loss + apply_ridge(ridge, beta, gradient)
+    for i in range(n):
+        row_slope = slope[i]
+        for c in range(width):
+            gradient[column[i, c]] += row_slope * value[i, c]
+    for k in range(len(family.slot)):
+        for side in range(2):
+            gradient[family.slot[k, side]] += family.sign[k, side] * local.by_level[k, side]
+    return loss, total
+
+
+@inner
+def apply_ridge(ridge: Ridge, vector: Floats, out: Floats) -> float:
+    """Set `out` to the ridge's gradient at `vector`, and return its value there."""
+    twice = 0.0
+    for j in range(len(vector)):
+        out[j] = ridge.strength[j] * vector[j]
+        twice += out[j] * vector[j]
+    for s in range(len(ridge.stiffness)):
+        total = 0.0
+        for j in range(ridge.sum_zero[s, 0], ridge.sum_zero[s, 1]):
+            total += vector[j]
+        for j in range(ridge.sum_zero[s, 0], ridge.sum_zero[s, 1]):
+            out[j] += ridge.stiffness[s] * total
+        twice += ridge.stiffness[s] * total * total
+    return twice / 2
+
+
+@kernel
+def diagonal(rows: Rows, family: Family, ridge: Ridge, local: Local, out: Floats) -> None:
+    """The Hessian's diagonal, kept positive, without the sum-zero terms."""
+    for j in range(len(out)):
+        out[j] = ridge.strength[j] + 1e-100
+    for i in range(len(rows.level)):
+        bend = local.curvature[i, 0]
+        for c in range(rows.column.shape[1]):
+            out[rows.column[i, c]] += bend * rows.value[i, c] * rows.value[i, c]
+    for k in range(len(family.slot)):
+        for side in range(2):
+            out[family.slot[k, side]] += abs(family.sign[k, side]) * local.by_level[k, 2 + 2 * side]
+
+
+@inner
+def multiply(
+    rows: Rows, family: Family, ridge: Ridge, local: Local, vector: Floats, out: Floats
+) -> None:
+    """The Hessian times a vector, without forming the Hessian."""
+    column, value, curvature = rows.column, rows.value, local.curvature
+    slot, sign = family.slot, family.sign
+    apply_ridge(ridge, vector, out)
+    for i in range(len(column)):
+        eta = 0.0
+        for c in range(column.shape[1]):
+            eta += value[i, c] * vector[column[i, c]]
+        slope = curvature[i, 0] * eta
+        for side in range(2 if family.n_thresholds else 0):
+            j = slot[rows.level[i], side]
+            mixed = sign[rows.level[i], side] * curvature[i, 1 + side]
+            slope += mixed * vector[j]
+            out[j] += mixed * eta
+        for c in range(column.shape[1]):
+            out[column[i, c]] += slope * value[i, c]
+    for k in range(len(slot)):
+        for one in range(2):
+            for other in range(2):
+                bend = sign[k, one] * sign[k, other] * local.by_level[k, 2 + one + other]
+                out[slot[k, one]] += bend * vector[slot[k, other]]
+
+
+@kernel
+def assemble(
+    rows: Rows, family: Family, local: Local, variable: Ints, size: int, matrix: Floats
+) -> None:
+    """The likelihood's Hessian in `size` variables, as the lower triangle of a flat matrix.
+
+    Coefficient j equals variable ``variable[j]``, or zero if that is `size`. Thresholds must have
+    the lowest variables.
+    """
+    column, value, curvature = rows.column, rows.value, local.curvature
+    slot, sign = family.slot, family.sign
+    width = column.shape[1]
+    where, amount = np.empty(width, np.int64), np.empty(width, np.float64)
+    for a in range(size):
+        for b in range(a + 1):
+            matrix[np.uint64(a * size + b)] = 0.0
+
+    for i in range(len(column)):
+        used = 0  # the row's entries, sorted by variable
+        for c in range(width):
+            v = variable[column[i, c]]
+            if v < size:
+                at = used
+                while at > 0 and where[np.uint64(at - 1)] > v:
+                    where[np.uint64(at)] = where[np.uint64(at - 1)]
+                    amount[np.uint64(at)] = amount[np.uint64(at - 1)]
+                    at -= 1
+                where[np.uint64(at)], amount[np.uint64(at)] = v, value[i, c]
+                used += 1
+        k = rows.level[i]
+        upper, lower = variable[slot[k, 0]], variable[slot[k, 1]]
+        with_upper = sign[k, 0] * curvature[i, 1] if upper < size else 0.0
+        with_lower = sign[k, 1] * curvature[i, 2] if lower < size else 0.0
+        upper, lower = min(upper, size - 1), min(lower, size - 1)
+        for a in range(used):
+            if a + 1 < used and where[a + 1] == where[a]:
+                amount[a + 1] += amount[a]
+                amount[a] = 0.0
+                continue
+            line, scaled = where[a] * size, curvature[i, 0] * amount[a]
+            matrix[np.uint64(line + upper)] += with_upper * amount[a]
+            matrix[np.uint64(line + lower)] += with_lower * amount[a]
+            for b in range(a + 1):
+                matrix[np.uint64(line + where[b])] += scaled * amount[b]
+
+    for k in range(len(slot)):
+        for one in range(2):
+            for other in range(2):
+                a, b = variable[slot[k, one]], variable[slot[k, other]]
+                if b <= a < size:
+                    bend = local.by_level[k, 2 + one + other]
+                    matrix[a * size + b] += sign[k, one] * sign[k, other] * bend

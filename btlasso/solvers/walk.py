@@ -1,0 +1,106 @@
+"""Following a Newton step while groups meet.
+
+`now` and `target` hold the variables' current values and the minimiser of the quadratic model with
+the present order of groups. Entry `size` of each stands for the anchor and stays zero.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..compiling import inner
+from .groups import Groups, bond
+from .problem import Penalty
+
+
+@inner
+def meet(
+    penalty: Penalty, groups: Groups, variable: Ints, size: int, now: Floats, target: Floats
+) -> tuple[int, int]:
+    """Move `now` to where two groups first meet. Return the set and the upper group's position.
+
+    The position is −1 if the way to `target` is clear.
+    """
+    order, opens = groups.order, groups.opens
+    earliest, in_set, position = 1.0, 0, -1
+    for s in range(len(penalty.strength)):
+        for k in range(penalty.start[s] + 1, penalty.start[s + 1]):
+            if opens[k]:
+                lower, upper = variable[order[k - 1]], variable[order[k]]
+                overshoot = target[lower] - target[upper]
+                gap = max(now[upper] - now[lower], 0.0)
+                if overshoot > 0 and gap <= earliest * (gap + overshoot):
+                    earliest, in_set, position = gap / (gap + overshoot), s, k
+    for a in range(size):
+        now[a] += earliest * (target[a] - now[a])
+    return in_set, position
+
+
+@inner
+def yield_or_merge(
+    groups: Groups,
+    floor: float,
+    strength: float,
+    middle: int,
+    variable: Ints,
+    size: int,
+    target: Floats,
+    response: Floats,
+    merges: Floats,
+    n_merges: int,
+) -> int:
+    """Let the groups on either side of `middle` cross or merge, and return the merges so far.
+
+    `response` is H⁻¹ times (lower − upper). Each merge takes a rank-one term from H⁻¹, which is
+    kept as a row of `merges`, so the Cholesky factor stays as it is.
+    """
+    order, opens, pilot, scratch = groups
+    lower, upper = variable[order[middle - 1]], variable[order[middle]]
+    for m in range(n_merges):
+        overlap = merges[m, lower] - merges[m, upper]
+        for a in range(size):
+            response[a] -= overlap * merges[m, a]
+    compliance = max(response[lower] - response[upper], 1e-300)
+    needed = (target[lower] - target[upper]) / compliance  # the force that holds them together
+
+    low, high = middle - 1, middle + 1
+    while not opens[low]:
+        low -= 1
+    while not opens[high]:
+        high += 1
+    reversal = 2 * strength * bond(pilot, floor, low, middle, high)
+    for a in range(size):
+        target[a] -= min(needed, reversal) * response[a]
+    opens[middle] = 0
+    if needed <= reversal:
+        scale = 1 / math.sqrt(compliance)
+        for a in range(size + 1):
+            merges[n_merges, a] = scale * response[a]
+        return n_merges + 1
+
+    for _ in range(high - middle):  # rotate the upper group below the lower one
+        member, own = order[high - 1], pilot[high - 1]
+        for k in range(high - 1, low, -1):
+            order[k], pilot[k] = order[k - 1], pilot[k - 1]
+        order[low], pilot[low] = member, own
+    opens[low + high - middle] = 1
+    return n_merges
+
+
+@inner
+def settle(groups: Groups, n_members: int, variable: Ints, target: Floats, beta: Floats) -> None:
+    """Write `target` to `beta`, with the members of each group exactly equal."""
+    order, anchor = groups.order, len(beta) - 1
+    for j in range(len(beta)):
+        beta[j] = target[variable[j]]
+    low = 0
+    for k in range(n_members):
+        if groups.opens[k + 1]:
+            value = beta[order[k]]
+            for member in range(low, k + 1):
+                if order[member] == anchor:
+                    value = 0.0
+            for member in range(low, k + 1):
+                beta[order[member]] = value
+            low = k + 1
