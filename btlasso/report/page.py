@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
     from matplotlib.figure import Figure
 
-_DPI = 150
+DPI = 150
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Picture:
         if isinstance(figure, Picture):
             return figure
         buffer = io.BytesIO()
-        figure.savefig(buffer, format="png", dpi=_DPI)
+        figure.savefig(buffer, format="png", dpi=DPI)
         width, height = figure.get_size_inches()
         return cls(buffer.getvalue(), str(figure.get_label()), (width, height))
 

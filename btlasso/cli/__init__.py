@@ -1,0 +1,44 @@
+"""The ``btlasso`` command. Each subcommand's module loads only when it runs, so help is quick."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import BTLassoError
+from .messages import with_flags
+from .parser import build_parser
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Without `argv`, act as the whole program."""
+    if argv is None:
+        _own_the_process()
+    arguments = build_parser().parse_args(argv)
+    try:
+        print(import_module(f".{arguments.command}", __name__).run(arguments), flush=True)
+    except BrokenPipeError:  # as under `head`; the files are already written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BTLassoError as error:
+        return _fail(with_flags(str(error), vars(arguments)))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("out of memory; use fewer items or covariates, or a smaller --n-jobs")
+    return 0
+
+
+def _own_the_process() -> None:
+    # Python's own handler would wait for compiled code, and then print a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can write λ
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _fail(message: str) -> int:
+    print(f"btlasso: error: {message}", file=sys.stderr)
+    return 1

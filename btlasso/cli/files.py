@@ -1,0 +1,49 @@
+"""A result as the files that a command writes: tables, figures and the report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..report import Picture, Section, render_page
+from ..report.spreadsheet import write_csv
+from .outputs import MODEL, REPORT, Content
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COEFFICIENTS = "coefficients.csv"
+MODEL_FILES = (COEFFICIENTS, MODEL, REPORT)
+
+
+def table_file(table: pd.DataFrame) -> Content:
+    """A table as a CSV file."""
+    return partial(write_csv, table)
+
+
+def model_files(result: Any, sections: Sequence[Section]) -> dict[str, Content]:
+    """The coefficients, the saved model, the figures and the report."""
+    tables = {COEFFICIENTS: table_file(result.tidy()), MODEL: result.save}
+    return tables | report_files(result.title, sections)
+
+
+def report_files(title: str, sections: Sequence[Section]) -> dict[str, Content]:
+    """The report and its figures, each drawn once."""
+    drawn = [replace(part, figures=[*map(Picture.of, part.figures)]) for part in sections]
+    figures = {f"{name}.png": picture.png for name, picture in named_figures(drawn).items()}
+    return {**figures, REPORT: render_page(title, drawn).encode()}
+
+
+def named_figures(sections: Sequence[Section]) -> dict[str, Any]:
+    """The figures by file name: the section's title, or in a section of several, their labels."""
+    named: dict[str, Any] = {}
+    for section in sections:
+        for figure in section.figures:
+            label = figure.description if isinstance(figure, Picture) else str(figure.get_label())
+            title = label if label and len(section.figures) > 1 else section.title
+            name = "-".join(re.findall(r"\w+", title.casefold()))[:60]
+            named[f"{name}-{len(named) + 1}" if name in named else name] = figure
+    return named

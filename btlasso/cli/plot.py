@@ -1,0 +1,52 @@
+"""``btlasso plot``: draw the figures of a saved result."""
+
+import io
+from argparse import Namespace
+from typing import Any
+
+import btlasso as bt
+
+from ..report.page import DPI
+from .files import named_figures
+from .flags import given, refuse
+from .outputs import OutputFolder
+
+_PANELS = ("terms", "share_y")
+_PATHS = ("per_unit", "log_lambda", "subtitles", "highlight")
+
+
+def run(arguments: Namespace) -> str:
+    """Write the figures, and return what to print."""
+    result = bt.load(arguments.result)
+    figures = named_figures(result.sections()) | _with_options(result, arguments)
+    files = {}
+    for name, figure in figures.items():
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=arguments.format, dpi=DPI)
+        files[f"{name}.{arguments.format}"] = buffer.getvalue()
+    folder = OutputFolder(arguments.out or arguments.result.parent, arguments.force)
+    return folder.write(files, arguments.result)
+
+
+def _with_options(result: Any, arguments: Namespace) -> dict[str, Any]:
+    """The figures that the flags change, under the names that they have by default."""
+    options = given(arguments, [*_PANELS, *_PATHS])
+    if not options:
+        return {}
+    if not isinstance(result, bt.CrossValidation | bt.Path):
+        refuse(arguments, _PATHS, "with this result, which has no path; cross-validation gives one")
+        if not isinstance(result, bt.Fit | bt.Bootstrap):
+            refuse(arguments, _PANELS, "with this kind of result")
+        return {"estimates" if isinstance(result, bt.Fit) else "intervals": result.plot(**options)}
+    if arguments.subtitles:
+        options["subtitles"] = dict(arguments.subtitles)
+    axis = given(arguments, ["log_lambda"])
+    if isinstance(result, bt.Path):
+        path, chosen, figures = result, result.select("bic").lam, {}
+    else:
+        path, chosen = result.path, result.lam
+        figures = {"cross-validation": result.plot_scores(**axis)}
+    return figures | {
+        "coefficient-paths": path.plot_paths(chosen, **options),
+        "variable-importance": path.plot_importance(chosen, **axis),
+    }

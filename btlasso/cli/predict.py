@@ -1,0 +1,60 @@
+"""``btlasso predict``: predict fixtures from a saved model."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import btlasso as bt
+
+from ..errors import counted, listing
+from ..report.spreadsheet import write_csv
+from .files import table_file
+from .flags import UsageError, given
+from .outputs import OutputFolder
+from .reading import read_file
+
+_MOST_PRINTED = 40
+
+
+def run(arguments: Namespace) -> str:
+    """Write the predictions beside their fixtures, and return what to print."""
+    model = bt.load(arguments.model)
+    if not hasattr(model, "predict"):
+        raise UsageError(
+            f"{arguments.model} holds a {type(model).__name__}, which is not one fitted model; "
+            "use the model.json that btlasso fit writes"
+        )
+    frame = read_file(arguments, arguments.fixtures)
+    fixtures = model.schema.read(frame, model.covariates)
+    predictions = model.predict(fixtures, **given(arguments, ["kind", "unknown"]))
+    table = _names(frame, fixtures, model.schema).join(predictions, lsuffix="_item")
+    printed = [table.to_string(index=False, float_format="{:.3f}".format, max_rows=_MOST_PRINTED)]
+    if n_blank := predictions.isna().any(axis=1).sum():
+        lacking = listing(model.covariates)
+        printed.append(f"Note: no prediction for {counted(n_blank, 'row')} with gaps in {lacking}.")
+    return "\n\n".join([*printed, _write(table, arguments)])
+
+
+def _names(frame: pd.DataFrame, fixtures: bt.Comparisons, schema: Any) -> pd.DataFrame:
+    """Each fixture's two items, after its date or match id as the file gives them."""
+    keys = dict.fromkeys([schema.time, *(schema.pairing.match if schema.pairing else ())])
+    items = fixtures.to_frame()[["first", "second"]]
+    if schema.first in frame and schema.second in frame:
+        items.columns = [schema.first, schema.second]
+    known = [key for key in keys if key in frame and key not in items]
+    return frame.loc[fixtures.index, known].join(items)
+
+
+def _write(table: pd.DataFrame, arguments: Namespace) -> str:
+    out: Path = arguments.out or arguments.model.parent
+    is_file = out.suffix.lower() == ".csv" and not out.is_dir()
+    target = out if is_file else out / "predictions.csv"
+    if target.exists() and target.samefile(arguments.fixtures):
+        raise UsageError(f"the predictions would overwrite {target}; choose another --out")
+    if is_file:
+        write_csv(table, out)
+        return f"Wrote {out}"
+    files = {target.name: table_file(table)}
+    return OutputFolder(out, arguments.force).write(files, arguments.model)
