@@ -17,9 +17,13 @@ from .errors import StorageError as StorageError
 from .evaluation import Folds as Folds
 from .evaluation import Odds as Odds
 from .evaluation import Rolling as Rolling
+from .evaluation import Scoreboard as Scoreboard
 from .evaluation import Stack as Stack
+from .evaluation import StackFit as StackFit
 from .evaluation import compare as compare
+from .goals import GoalFit as GoalFit
 from .goals import GoalModel as GoalModel
+from .goals import Posterior as Posterior
 from .loading import load as load
 from .model import Model as Model
 from .results.bootstrap import Bootstrap as Bootstrap

@@ -1,0 +1,99 @@
+"""Out-of-sample forecasts of several models on the same splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..data import Comparisons
+from ..errors import DataError, ModelError
+from ..parallel import run_tasks
+from .forecasters import Forecaster, calls, chances, fit_forecaster
+from .splits import Part, Split
+
+
+class Forecasts(NamedTuple):
+    """One model's forecasts of the held-out rows, with NaN where it made none."""
+
+    chances: Floats  # win, draw and loss
+    calls: Ints
+
+    @classmethod
+    def blank(cls, n_rows: int) -> "Forecasts":
+        """No forecasts."""
+        return cls(np.full((n_rows, 3), np.nan), np.zeros(n_rows, int))
+
+
+class Job(NamedTuple):
+    """A model to run on the splits. `warm_up` adds the unscored ones."""
+
+    name: str
+    model: Forecaster
+    warm_up: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """Some data and its splits. With `rolling`, those run forward in time."""
+
+    data: Comparisons
+    splits: Sequence[Split]
+    rolling: bool
+
+    @cached_property
+    def held_out(self) -> Comparisons:
+        """The test rows of all splits, one split after another."""
+        rows, counts = zip(*(split.test for split in self.splits), strict=True)
+        count = None if counts[0] is None else np.concatenate(counts)
+        return Part(np.concatenate(rows), count).of(self.data)
+
+    @cached_property
+    def number(self) -> Ints:
+        """The split of each held-out row."""
+        return np.repeat(range(len(self.splits)), [len(split.test.rows) for split in self.splits])
+
+    @cached_property
+    def scored(self) -> Bools:
+        """Which held-out rows count."""
+        return np.array([split.scored for split in self.splits])[self.number]
+
+    def run(self, jobs: Sequence[Job], n_jobs: int | None, progress: bool) -> list[Forecasts]:
+        """Each job's forecasts of `held_out`."""
+        work = partial(_forecast_split, self.data, jobs)
+        results = run_tasks(work, self.splits, n_jobs=n_jobs, progress=progress, label="Splits")
+        by_job = zip(*results, strict=True)
+        return [self._joined(job, parts) for job, parts in zip(jobs, by_job, strict=True)]
+
+    def _joined(self, job: Job, parts: Sequence[Forecasts | Exception]) -> Forecasts:
+        """A model may fail only at the start of a rolling backtest, while the past is too thin."""
+        joined, has_begun = [], not self.rolling
+        for split, part in zip(self.splits, parts, strict=True):
+            if isinstance(part, Forecasts):
+                has_begun |= split.scored
+                joined.append(part)
+            elif has_begun or split is self.splits[-1]:
+                raise type(part)(f"{job.name}: {part}") from None
+            else:
+                joined.append(Forecasts.blank(len(split.test.rows)))
+        return Forecasts(*map(np.concatenate, zip(*joined, strict=True)))
+
+
+def _forecast_split(
+    data: Comparisons, jobs: Sequence[Job], split: Split
+) -> list[Forecasts | Exception]:
+    train, test = split.train.of(data), split.test.of(data)
+
+    def forecast(job: Job) -> Forecasts | Exception:
+        if not (split.scored or job.warm_up):
+            return Forecasts.blank(len(test))
+        try:
+            fit = fit_forecaster(job.model, train)
+            forecasts = chances(fit, test)
+        except (DataError, ModelError) as error:
+            return error
+        return Forecasts(forecasts, calls(fit, forecasts))
+
+    return [forecast(job) for job in jobs]

@@ -1,0 +1,131 @@
+"""Comparing forecasters on the same splits."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..data import Comparisons
+from ..data.covariates import check_covariates
+from ..errors import DataError, ModelError, check_choice, counted, listing
+from .backtest import Backtest, Forecasts, Job
+from .forecasters import Forecaster, check_forecaster
+from .odds import Odds
+from .scoreboard import Scoreboard
+from .splits import Folds, Rolling
+from .stack import Stack, check_splits, pool_forward
+
+
+def compare(
+    models: Mapping[str, Forecaster],
+    data: Comparisons,
+    splits: Folds | Rolling | None = None,
+    *,
+    baseline: str | None = None,
+    n_jobs: int | None = 1,
+    progress: bool = True,
+) -> Scoreboard:
+    """Score forecasts of win, draw and loss out of sample, on the rows that all models predict.
+
+    Each model is fitted afresh on each split's training rows, from which it also takes its scaling,
+    its λ and, for a stack, its weights. A team that is not in them counts as an average one.
+
+    Parameters
+    ----------
+    models : names and unfitted models: `Model`, `GoalModel`, `Odds` or `Stack`.
+    splits : `Folds`, by default five, or `Rolling`. A rolling backtest refuses covariates that
+        are not marked ``known_before``.
+    baseline : the model that the others are measured against. By default it is the bookmaker, or
+        without one the model with the lowest log loss.
+    n_jobs : the number of joblib workers, or None for all cores. More than one pays off where a
+        fit is slow, as with penalised models. The result is the same.
+    progress : show a bar on long runs.
+    """
+    splits = Folds() if splits is None else splits
+    _check(models, data, splits)
+    check_choice("baseline", baseline, (None, *models))
+    notes = _about_hindsight(models, data, splits)
+    backtest = Backtest(data, splits.split(data), isinstance(splits, Rolling))
+    forecasts = _forecast(models, backtest, n_jobs, progress)
+
+    lacking = {
+        name: backtest.scored & np.isnan(f.chances).any(axis=1) for name, f in forecasts.items()
+    }
+    kept = backtest.scored & ~np.any(list(lacking.values()), axis=0)
+    gaps = listing(f"{name} lacks {rows.sum():,}" for name, rows in lacking.items() if rows.any())
+    if not kept.any():
+        raise DataError(f"no row has a forecast from every model: {gaps}; leave a model out")
+    if gaps:
+        left_out = counted(backtest.scored.sum() - kept.sum(), "held-out row")
+        notes.append(f"Left out {left_out} that some model could not forecast: {gaps}.")
+    if unplayed := np.count_nonzero(~data.complete(time=backtest.rolling)):
+        notes.append(f"Left out {counted(unplayed, 'row')} with no outcome, or another gap.")
+
+    bookmaker = next((name for name, model in models.items() if isinstance(model, Odds)), None)
+    return Scoreboard.of(
+        {name: Forecasts(f.chances[kept], f.calls[kept]) for name, f in forecasts.items()},
+        backtest.held_out[kept],
+        bookmaker if baseline is None else baseline,
+        splits.describe(data),
+        notes,
+    )
+
+
+def _check(models: Mapping[str, Forecaster], data: Comparisons, splits: object) -> None:
+    if not isinstance(models, Mapping) or not models or {type(name) for name in models} != {str}:
+        raise ModelError('models must map names to models, as in {"Poisson": GoalModel()}')
+    if not isinstance(data, Comparisons):
+        raise DataError(
+            f"compare takes Comparisons, not a {type(data).__name__}; join several with concat"
+        )
+    check_splits(splits)
+    for name, model in models.items():
+        check_forecaster(repr(name), model)
+        check_covariates(model.covariates, data.covariates)
+
+
+def _about_hindsight(
+    models: Mapping[str, Forecaster], data: Comparisons, splits: Folds | Rolling
+) -> list[str]:
+    """Refuse covariates from after the match in a backtest, and point them out in folds."""
+    notes = []
+    for name, model in models.items():
+        late = [repr(c) for c in model.covariates if not data.covariates[c].known_before]
+        if late and isinstance(splits, Rolling):
+            raise ModelError(
+                f"{name} uses {listing(late)}, which may be known only after the match, so a "
+                "backtest would see the future. Name covariates that are known beforehand in "
+                "known_before= when reading the data, or use Folds to explain past results"
+            )
+        if late:
+            notes.append(
+                f"{name} explains results and does not forecast them: it uses {listing(late)}, "
+                "not marked as known before the match."
+            )
+    return notes
+
+
+def _forecast(
+    models: Mapping[str, Forecaster], backtest: Backtest, n_jobs: int | None, progress: bool
+) -> dict[str, Forecasts]:
+    """Run each distinct model once.
+
+    A rolling stack learns from its members' forecasts of earlier periods. Folds allow no such
+    reuse, because the forecasts of one fold were trained on the others.
+    """
+    jobs: dict[int, Job] = {}
+    pooled: dict[str, Stack] = {}
+    for name, model in models.items():
+        if isinstance(model, Stack) and model.splits is None:
+            if backtest.rolling:
+                pooled[name] = model
+                jobs |= {id(member): Job(name, member, warm_up=True) for member in model.members}
+                continue
+            jobs[id(model)] = Job(name, Stack(*model.members, splits=Folds(within=None)))
+        jobs.setdefault(id(model), Job(name, model))
+    done = dict(zip(jobs, backtest.run(list(jobs.values()), n_jobs, progress), strict=True))
+    return {
+        name: pool_forward(backtest, [done[id(member)] for member in pooled[name].members])
+        if name in pooled
+        else done[id(model)]
+        for name, model in models.items()
+    }

@@ -1,0 +1,103 @@
+"""Fitting any kind of model so that it forecasts win, draw and loss."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..data import Comparisons
+from ..errors import ModelError
+from ..model import Model
+from ..storage import stored
+
+OUTCOMES = ["win", "draw", "loss"]
+_DRAW = OUTCOMES.index("draw")
+# At 2, the weaker side of a lopsided match would have no chance of winning.
+_MOST_DRAWISH = 1.9
+
+
+class Forecaster(Protocol):
+    """A `Model`, `GoalModel`, `Odds` or `Stack`, or a class of your own that acts like one."""
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The covariates that a forecast needs."""
+
+    def fit(self, data: Comparisons) -> Any:
+        """Something whose ``predict(new, kind="outcomes", unknown="average")`` is a frame."""
+
+
+def check_forecaster(name: str, model: object) -> None:
+    """Refuse what cannot be refitted on each split, such as a finished fit or a class."""
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "covariates")):
+        raise ModelError(
+            f"{name} must be an unfitted model, such as Model(...), GoalModel(), Odds() or "
+            f"Stack(...), not {model!r}"
+        )
+
+
+def outcomes(data: Comparisons) -> Ints:
+    """Each row's position in `OUTCOMES`. Graded levels are merged."""
+    return np.sign(2 * data.outcome - (len(data.levels) - 1)) + _DRAW
+
+
+def fit_forecaster(model: Forecaster, data: Comparisons) -> Any:
+    """Fit a model on these rows alone, from which a penalised one also chooses its λ."""
+    if not isinstance(model, Model):
+        return model.fit(data)
+    fit = model.cv(data, n_jobs=1, progress=False).best if model.penalised else model.fit(data)
+    return WithDraws.of(fit, data, model) if model.family == "binary" else fit
+
+
+def chances(fit: Any, new: Comparisons, unknown: str = "average") -> Floats:
+    """A fit's probabilities of `OUTCOMES`."""
+    return fit.predict(new, kind="outcomes", unknown=unknown).to_numpy(float)
+
+
+def calls(fit: Any, forecasts: Floats) -> Ints:
+    """The outcome that a fit names for each match: as a rule, the likeliest."""
+    return fit.calls(forecasts) if isinstance(fit, WithDraws) else forecasts.argmax(axis=1)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class WithDraws:
+    """A plain Bradley-Terry fit, given draws at the rate of its training matches.
+
+    Its p counts a draw as half a win, so a draw with chance c·p(1 − p) takes half from each side.
+    """
+
+    fit: Any
+    drawish: float  # c
+    closeness: float  # it calls a draw where P(win) and P(loss) differ by less
+
+    @classmethod
+    def of(cls, fit: Any, data: Comparisons, model: Model) -> Any:
+        """Add the draws of `data` to the fit. Data without draws leaves it as it is."""
+        data = data[data.complete(model.covariates, time=model.half_life is not None)]
+        weights = data.weights(model.half_life)
+        rate = np.average(outcomes(data) == _DRAW, weights=weights)
+        if not rate:
+            return fit
+        win = chances(fit, data)[:, 0]
+        drawish = rate / np.average(win * (1 - win), weights=weights)
+        closeness = np.quantile(abs(2 * win - 1), rate, method="inverted_cdf", weights=weights)
+        return cls(fit, min(float(drawish), _MOST_DRAWISH), float(closeness))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The notes of the fit."""
+        return self.fit.notes
+
+    def predict(self, new: Any, kind: str, unknown: str) -> pd.DataFrame:
+        """Win, draw and loss."""
+        plain = self.fit.predict(new, kind=kind, unknown=unknown)
+        draw = self.drawish * plain["win"] * plain["loss"]
+        return plain + np.outer(draw, [-0.5, 1, -0.5])
+
+    def calls(self, forecasts: Floats) -> Ints:
+        """The favourite, or a draw in the closest matches."""
+        lead = forecasts[:, 0] - forecasts[:, 2]
+        return np.where(abs(lead) <= self.closeness + 1e-12, _DRAW, np.where(lead > 0, 0, 2))

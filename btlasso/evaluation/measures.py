@@ -1,0 +1,127 @@
+"""Tables that sum up forecasts of held-out matches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints
+from ..data import Comparisons
+from ..resampling.scores import deviance, ranked_probability_score
+from .backtest import Forecasts
+from .forecasters import OUTCOMES, outcomes
+
+METRICS = ("log_loss", "rps")
+_MOST_BINS, _FEWEST_IN_BIN = 10, 30
+_QUANTILES = {"low": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.95}
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Several models' forecasts of the same rows."""
+
+    forecasts: Mapping[str, Forecasts]
+    data: Comparisons
+
+    @cached_property
+    def _outcome(self) -> Ints:
+        return outcomes(self.data)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.data.weights()
+
+    @cached_property
+    def _rows(self) -> dict[str, Bools]:
+        return {name: self._outcome == k for k, name in enumerate(OUTCOMES)}
+
+    @cached_property
+    def _losses(self) -> dict[str, dict[str, Floats]]:
+        return {
+            name: {
+                "log_loss": deviance(chances, self._outcome) / 2,
+                "rps": ranked_probability_score(chances, self._outcome),
+            }
+            for name, (chances, _) in self.forecasts.items()
+        }
+
+    def _mean(self, values: Floats | Bools, rows: Bools | Ints | slice = slice(None)) -> float:
+        weights = self._weights[rows]
+        return float(weights @ values[rows] / weights.sum()) if len(weights) else np.nan
+
+    def _std_error(self, values: Floats) -> float:
+        """The error of a mean over independent subjects, or else over independent comparisons."""
+        data = self.data
+        pulls = self._weights * (values - self._mean(values)) / self._weights.sum()
+        counts = np.ones(len(data)) if data.count is None else data.count
+        if data.subject is not None:
+            pulls = np.bincount(data.subject, pulls)
+            counts = np.ones(len(pulls))
+        n = counts.sum()
+        return float(np.sqrt((pulls**2 / counts).sum() * n / (n - 1))) if n > 1 else np.nan
+
+    def scores(self) -> pd.DataFrame:
+        """Each model's mean losses, and the share of matches of each outcome that it called."""
+        rows = []
+        for name, forecasts in self.forecasts.items():
+            hit = forecasts.calls == self._outcome
+            rows.append(
+                {"model": name}
+                | {metric: self._mean(loss) for metric, loss in self._losses[name].items()}
+                | {"hits": self._mean(hit)}
+                | {f"hits_{outcome}": self._mean(hit, rows) for outcome, rows in self._rows.items()}
+            )
+        return pd.DataFrame(rows)
+
+    def differences(self) -> pd.DataFrame:
+        """Each model's mean loss less each other's, with the error of the paired difference."""
+        rows = []
+        for metric, name, other in product(METRICS, self.forecasts, self.forecasts):
+            gaps = self._losses[name][metric] - self._losses[other][metric]
+            rows.append((metric, name, other, self._mean(gaps), self._std_error(gaps)))
+        return pd.DataFrame(rows, columns=["metric", "model", "other", "difference", "std_error"])
+
+    def calibration(self) -> pd.DataFrame:
+        """Mean forecast against observed frequency, in bins of about equally many matches."""
+        n_bins = int(np.clip(len(self.data) // _FEWEST_IN_BIN, 1, _MOST_BINS))
+        rows = []
+        for name, (chances, _) in self.forecasts.items():
+            for (outcome, happened), chance in zip(self._rows.items(), chances.T, strict=True):
+                # By value, so that equal forecasts share a bin whatever the order of the rows.
+                bins = np.digitize(chance, np.quantile(chance, np.arange(1, n_bins) / n_bins))
+                for chosen in bins == np.unique(bins)[:, None]:
+                    means = self._mean(chance, chosen), self._mean(happened, chosen)
+                    rows.append((name, outcome, *means, self._weights[chosen].sum()))
+        return pd.DataFrame(rows, columns=["model", "outcome", "forecast", "observed", "n"])
+
+    def edges(self, baseline: str) -> pd.DataFrame:
+        """Quantiles of each model's probability for the true outcome less the baseline's."""
+        true = np.arange(len(self.data)), self._outcome
+        groups = {"all": np.ones(len(self.data), bool)} | self._rows
+        table = []
+        for (name, (chances, _)), (outcome, rows) in product(
+            self.forecasts.items(), groups.items()
+        ):
+            if name != baseline and rows.any():
+                edge = (chances - self.forecasts[baseline].chances)[true][rows]
+                levels, weights = list(_QUANTILES.values()), self._weights[rows]
+                quantiles = np.quantile(edge, levels, method="inverted_cdf", weights=weights)
+                table.append((name, outcome, *quantiles, np.average(edge, weights=weights)))
+        return pd.DataFrame(table, columns=["model", "outcome", *_QUANTILES, "mean"])
+
+    def rows(self) -> pd.DataFrame:
+        """One row for each model and match."""
+        matches = self.data.to_frame().filter(["time", "first", "second", "count"])
+        matches["outcome"] = np.array(OUTCOMES)[self._outcome]
+        tables = [
+            matches.assign(
+                model=name,
+                **dict(zip(OUTCOMES, chances.T, strict=True)),
+                call=np.array(OUTCOMES)[calls],
+            )
+            for name, (chances, calls) in self.forecasts.items()
+        ]
+        return pd.concat(tables)

@@ -1,0 +1,168 @@
+"""The result of comparing forecasters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..data import Comparisons
+from ..errors import ModelError, check_choice, counted
+from ..report import Section
+from ..results.base import Result, Text
+from ..results.wording import note_lines
+from ..storage import TRANSIENT, stored
+from .backtest import Forecasts
+from .measures import METRICS, Measures
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class Scoreboard(Result):
+    """How well each model forecast the same `n_obs` held-out matches.
+
+    `calibration` and `edges` are the tables behind the two figures.
+    """
+
+    method: str
+    n_obs: int
+    baseline: str
+    notes: tuple[str, ...]
+    scores: pd.DataFrame
+    pairs: pd.DataFrame
+    calibration: pd.DataFrame
+    edges: pd.DataFrame
+    measures: Measures | None = field(default=None, metadata=TRANSIENT)
+
+    @classmethod
+    def of(
+        cls,
+        forecasts: Mapping[str, Forecasts],
+        data: Comparisons,
+        baseline: str | None,
+        method: str,
+        notes: Sequence[str],
+    ) -> Scoreboard:
+        """Score forecasts of `data`. Without a baseline, the best model is it."""
+        measures = Measures(forecasts, data)
+        scores = measures.scores()
+        baseline = _leader(scores) if baseline is None else baseline
+        n_obs = len(data) if data.count is None else int(data.count.sum())
+        tables = scores, measures.differences(), measures.calibration(), measures.edges(baseline)
+        return cls(method, n_obs, baseline, tuple(notes), *tables, measures)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Scoreboard: {counted(len(self.scores), 'model')} on "
+            f"{counted(self.n_obs, 'comparison')}, best {_leader(self.scores)} with log loss "
+            f"{self.scores['log_loss'].min():.4f}>"
+        )
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def tidy(self) -> pd.DataFrame:
+        """One row a model, in the order given.
+
+        `log_loss` and `rps` (ranked probability score) are means, and lower is better. Each has a
+        ``_diff`` from the baseline and that difference's ``_std_error``. `hits` is the share of
+        matches called right, and ``hits_win`` that share among wins, and so on.
+        """
+        table = self.scores.copy()
+        for metric in METRICS:
+            pairs = self.pairs[(self.pairs["metric"] == metric)]
+            pairs = pairs[pairs["other"] == self.baseline]
+            after = table.columns.get_loc(metric) + 1
+            table.insert(after, f"{metric}_std_error", pairs["std_error"].to_numpy())
+            table.insert(after, f"{metric}_diff", pairs["difference"].to_numpy())
+        return table
+
+    def differences(self, metric: str = "log_loss") -> pd.DataFrame:
+        """For each pair: the model's mean loss less the other's, and its standard error."""
+        check_choice("metric", metric, METRICS)
+        pairs = self.pairs
+        chosen = (pairs["metric"] == metric) & (pairs["model"] != pairs["other"])
+        return pairs[chosen].drop(columns="metric").reset_index(drop=True)
+
+    def forecasts(self) -> pd.DataFrame:
+        """One row for each model and match: its outcome, win, draw, loss and the model's call."""
+        if self.measures is None:
+            raise ModelError("a saved comparison holds no matches; run compare again to get them")
+        return self.measures.rows()
+
+    def summary(self) -> Text:
+        """The scores as a table to read, best first, and the notes."""
+        lines = [self._extent, self._legend, "", self._readable().to_string(index=False)]
+        return Text("\n".join(lines + note_lines(self.notes)))
+
+    @property
+    def _extent(self) -> str:
+        return f"Forecasts of {counted(self.n_obs, 'comparison')}, by {self.method}."
+
+    @property
+    def _legend(self) -> str:
+        return (
+            f"Lower losses are better. Differences are from {self.baseline}, ± one standard error."
+        )
+
+    def _readable(self) -> pd.DataFrame:
+        table = self.tidy().sort_values("log_loss", kind="stable", ignore_index=True)
+        shown = pd.DataFrame({"Model": table["model"]})
+        for metric, heading in zip(METRICS, ("Log loss", "RPS"), strict=True):
+            gaps = map(
+                "{:+.4f} ± {:.4f}".format, table[f"{metric}_diff"], table[f"{metric}_std_error"]
+            )
+            shown[heading] = table[metric].map("{:.4f}".format)
+            shown[f"Δ {heading}"] = pd.Series(gaps).mask(table["model"] == self.baseline, "")
+        hits = {"hits": "Hits", "hits_win": "Wins", "hits_draw": "Draws", "hits_loss": "Losses"}
+        for column, heading in hits.items():
+            shown[heading] = table[column].map("{:.1%}".format).mask(table[column].isna(), "")
+        return shown
+
+    def plot_calibration(self) -> Figure:
+        """How often each outcome happened, against the chance that each model gave it."""
+        from ..plots.forecasts import plot_calibration
+
+        return plot_calibration(self.calibration)
+
+    def plot_edges(self) -> Figure:
+        """Box plots of each model's probability for the true outcome less the baseline's."""
+        from ..plots.forecasts import plot_edges
+
+        if self.edges.empty:
+            raise ModelError("there is only one model; compare it with another, such as Odds()")
+        return plot_edges(self.edges, self.baseline)
+
+    @property
+    def title(self) -> str:
+        """The heading of the report."""
+        return "Forecast comparison"
+
+    def sections(self, figures: bool = True) -> list[Section]:
+        """The findings, tables and figures of the report."""
+        notes = [f"Note: {note}" for note in self.notes]
+        findings = [self._extent, self._verdict(), self._legend, *notes]
+        sections = [Section("Findings", findings, [self._readable()])]
+        if figures:
+            about = "A well calibrated model lies on the diagonal."
+            sections.append(Section("Calibration", [about], figures=[self.plot_calibration()]))
+        if figures and not self.edges.empty:
+            sections.append(Section(f"Against {self.baseline}", figures=[self.plot_edges()]))
+        return sections
+
+    def _verdict(self) -> str:
+        leader, pairs = _leader(self.scores), self.differences()
+        verdict = f"{leader} has the lowest log loss."
+        for rival in pairs[pairs["other"] == leader].nsmallest(1, "difference").itertuples():
+            size = "more" if rival.difference > 2 * rival.std_error else "no more"
+            verdict += f" Its lead over {rival.model} is {size} than two standard errors."
+        return verdict
+
+
+def _leader(scores: pd.DataFrame) -> str:
+    return scores.at[scores["log_loss"].idxmin(), "model"]

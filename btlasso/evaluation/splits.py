@@ -1,0 +1,178 @@
+"""Ways to hold matches out: folds within seasons, and a rolling backtest."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..data import Comparisons
+from ..data.decay import HalfLife
+from ..errors import DataError, ModelError, check_number
+from ..parallel import random_seeds
+from ..resampling.folds import Cells
+
+# Unless told where to start, a backtest only trains on this share of the matches.
+_WARM_UP = 0.2
+_SHORTEST_BREAK, _LONGEST_SEASON = np.timedelta64(30, "D"), np.timedelta64(330, "D")
+_FEWEST_IN_SEASON = 50
+
+
+class Part(NamedTuple):
+    """Some rows of the data. `count` replaces their counts, where those are split."""
+
+    rows: Ints
+    count: Floats | None = None
+
+    def of(self, data: Comparisons) -> Comparisons:
+        """These rows as comparisons."""
+        return data[self.rows] if self.count is None else replace(data[self.rows], count=self.count)
+
+
+class Split(NamedTuple):
+    """Rows to fit on and rows to forecast. Unscored forecasts only teach a stack its weights."""
+
+    train: Part
+    test: Part
+    scored: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Random k-fold cross-validation within each season. Subjects stay whole.
+
+    Parameters
+    ----------
+    within : "season" finds the seasons from the dates, if the data has any. None takes all rows
+        together. A label for each row names the seasons.
+    """
+
+    k: int = 5
+    seed: int | None = 0
+    within: str | Iterable[Any] | None = "season"
+
+    def __post_init__(self) -> None:
+        check_number("k", self.k, 2, whole=True)
+        if isinstance(self.within, str) and self.within != "season":
+            raise ModelError(
+                f'within must be "season", None or a label for each row, not {self.within!r}'
+            )
+
+    def split(self, data: Comparisons) -> list[Split]:
+        """One split for each fold of each season."""
+        rng, splits = np.random.default_rng(random_seeds(self.seed)), []
+        for rows in self._seasons(data):
+            season = data[rows]
+            cells = Cells.whole(len(rows), season.count, season.subject).dealt(self.k, rng)
+            for fold in cells.folds():
+                parts = [
+                    Part(rows[cells.row[side]], None if data.count is None else cells.count[side])
+                    for side in (cells.fold != fold, cells.fold == fold)
+                ]
+                splits.append(Split(*parts))
+        return splits
+
+    def describe(self, data: Comparisons) -> str:
+        """The splits in words."""
+        n = len(self._seasons(data))
+        return f"{self.k} random folds" + (f" within each of {n:,} seasons" if n > 1 else "")
+
+    def _seasons(self, data: Comparisons) -> list[Ints]:
+        rows = _played(data)
+        if isinstance(self.within, str) and data.time is not None and data.time.dtype.kind == "M":
+            return _find_seasons(data, rows)
+        if isinstance(self.within, str | None):
+            return [rows]
+        labels = pd.factorize(pd.Series(list(self.within)))[0]
+        if len(labels) != len(data) or (labels[rows] < 0).any():
+            raise DataError(f"within needs a label for each of the {len(data):,} rows")
+        return [rows[labels[rows] == label] for label in np.unique(labels[rows])]
+
+
+def _find_seasons(data: Comparisons, rows: Ints) -> list[Ints]:
+    """A season starts after a break, if new teams arrive or the last began 11 months ago."""
+    assert data.time is not None
+    rows = rows[np.argsort(data.time[rows], kind="stable")]  # rows without a date come last
+    breaks = 1 + np.flatnonzero(np.diff(data.time[rows]) >= _SHORTEST_BREAK)
+    first, *runs = np.split(rows, breaks)
+    seasons = [first]
+    for run in runs:
+        current = seasons[-1]
+        is_late = data.time[run[0]] - data.time[current[0]] >= _LONGEST_SEASON
+        has_new_teams = not set(data[run].items) <= set(data[current].items)
+        if (is_late or has_new_teams) and min(len(current), len(run)) >= _FEWEST_IN_SEASON:
+            seasons.append(run)
+        else:
+            seasons[-1] = np.concatenate([current, run])
+    return [np.sort(season) for season in seasons]
+
+
+@dataclass(frozen=True)
+class Rolling:
+    """A backtest that refits on the whole past before each period, and forecasts that period.
+
+    Parameters
+    ----------
+    every : the length of a period: a duration such as "7D" for dates, or else a number.
+    start : the first time to forecast. By default, the first fifth of the matches only train.
+    """
+
+    every: HalfLife = "7D"
+    start: Any = None
+
+    def split(self, data: Comparisons) -> list[Split]:
+        """One split for each period that has matches, in order of time."""
+        rows = _played(data, time=True)
+        assert data.time is not None
+        time = data.time[rows]
+        origin = time.min() if self.start is None else self._start(time)
+        period = np.floor((time - origin) / self._length(time) + 1e-9)
+        opening = max(np.quantile(period, _WARM_UP, method="higher"), 1)
+        opening = opening if self.start is None else 0
+        if not period.min() < opening <= period.max():
+            raise DataError(
+                f"a backtest needs matches before its start and after it, but they run from "
+                f"{_shown(time.min())} to {_shown(time.max())}; "
+                "choose a start between those, or a shorter period"
+            )
+        earliest = np.quantile(period[period < opening], _WARM_UP, method="higher")
+        return [
+            Split(Part(rows[period < now]), Part(rows[period == now]), bool(now >= opening))
+            for now in np.unique(period[period > earliest])
+        ]
+
+    def describe(self, data: Comparisons) -> str:
+        """The splits in words."""
+        return f"a rolling backtest, refitted every {self.every} on the past alone"
+
+    def _length(self, time: Any) -> Any:
+        if time.dtype.kind != "M":
+            check_number("every, in the unit of the data's time,", self.every, 1e-9)
+            return self.every
+        with suppress(ValueError):
+            # pandas would take a bare number for nanoseconds.
+            if (length := pd.Timedelta(self.every)) >= pd.Timedelta("1s"):
+                return length.to_timedelta64()
+        raise ModelError(f'every must be a duration such as "7D" for dates, not {self.every!r}')
+
+    def _start(self, time: Any) -> Any:
+        if time.dtype.kind != "M":
+            check_number("start, in the unit of the data's time,", self.start, -np.inf)
+            return self.start
+        with suppress(ValueError):  # only ISO dates, as 01/02/2012 could be in either month
+            return pd.to_datetime(str(self.start), format="ISO8601").to_datetime64()
+        raise ModelError(f'start must be a date such as "2011-07-01", not {self.start!r}')
+
+
+def _played(data: Comparisons, *, time: bool = False) -> Ints:
+    rows = np.flatnonzero(data.complete(time=time) & (data.weights() > 0))
+    if not len(rows):
+        raise DataError("no row has an outcome, so there is nothing to score forecasts on")
+    return rows
+
+
+def _shown(time: Any) -> str:
+    return np.datetime_as_string(time, "D") if time.dtype.kind == "M" else f"{time:g}"
