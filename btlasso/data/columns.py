@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -31,6 +31,7 @@ class Column:
     name: Hashable
     values: Any  # a NumPy array or a pandas extension array
     index: pd.Index
+    is_labels: bool = False  # its frame declares it categorical
     rows: Ints | None = None  # where the values stand in `index`, if not in its own order
 
     @cached_property
@@ -55,7 +56,7 @@ class Column:
     def take(self, rows: Ints) -> Column:
         """The values at these positions."""
         origin = rows if self.rows is None else self.rows[rows]
-        return Column(self.name, self.values.take(rows), self.index, origin)
+        return replace(self, values=self.values.take(rows), rows=origin)
 
     def blanks(self) -> Bools:
         """Which cells are missing or hold nothing but spaces."""
@@ -74,9 +75,10 @@ class Column:
         where = f"row {self.index[row : row + 1].tolist()[0]!r}"
         if isinstance(self.index, pd.RangeIndex) and self.index.start == 0:
             where += " (counting from 0)"
+        first = "the first" if pd.isna(value) else f"first {value!r}"
         raise DataError(
             f"column {self.name!r} has {counted(int(bad.sum()), 'value')} {problem}, "
-            f"first {value!r} at {where}; {remedy}"
+            f"{first} at {where}; {remedy}"
         )
 
     def refuse_values(self, bad: Any, problem: str, remedy: str) -> None:
@@ -192,7 +194,7 @@ class Table:
         if not isinstance(name, Hashable):
             raise DataError(f"expected the name of one column, not a {type(name).__name__}")
         if name not in self._columns:
-            column = Column(name, self._values(name), self._index)
+            column = self._whole_column(name)
             self._columns[name] = column if self._rows is None else column.take(self._rows)
         return self._columns[name]
 
@@ -219,7 +221,7 @@ class Table:
 
     def add(self, name: Hashable, values: Any) -> Column:
         """Add a derived column to this view, leaving the frame as it is."""
-        self._columns[name] = Column(name, values, self._index, self._rows)
+        self._columns[name] = Column(name, values, self._index, rows=self._rows)
         return self._columns[name]
 
     def _matching(self, name: Hashable) -> list[Any]:
@@ -228,14 +230,28 @@ class Table:
         key = name_key(name)
         return [other for other in self.names if name_key(other) == key]
 
-    def _values(self, name: Hashable) -> Any:
+    def _whole_column(self, name: Hashable) -> Column:
         matches = self._matching(name)
         if not matches:
             raise DataError(f"there is no column {name!r}; {suggestion(name, self.names)}")
         series = self._frame[matches[0]]
         if len(matches) > 1 or isinstance(series, pd.DataFrame):
             raise DataError(f"several columns are named {name!r}; rename all but one")
-        if self._is_pandas:
-            return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
-        is_categorical = type(series.dtype).__name__ in ("Categorical", "Enum")
-        return pd.Categorical(series.to_numpy()) if is_categorical else series.to_numpy()
+        if not self._is_pandas:
+            values = _from_polars(series)
+        else:
+            values = series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+        is_labels = type(series.dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+        return Column(name, values, self._index, is_labels)
+
+
+def _from_polars(series: Any) -> Any:
+    """Text is coded by polars itself, so that no string is made for each row."""
+    import polars as pl
+
+    if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return series.to_numpy()
+    text = series.cast(pl.String)
+    distinct = text.unique().drop_nulls()
+    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(codes, distinct.to_list())

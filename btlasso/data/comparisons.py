@@ -68,7 +68,7 @@ class Comparisons:
     def __repr__(self) -> str:
         parts = [counted(len(self), "row"), counted(len(self.items), "item")]
         if self.count is not None:
-            parts[0] += f" ({counted(np.nansum(self.count), 'comparison')})"
+            parts[0] += f" ({counted(float(np.nansum(self.count)), 'comparison')})"
         if self.subject is not None:
             parts.append(counted(self.subject.max(initial=-1) + 1, "subject"))
         parts.append(counted(len(self.levels), "level"))

@@ -143,7 +143,7 @@ def check_covariates(names: Iterable[str], known: Mapping[str, Any]) -> None:
 
 def _kind_of(columns: Sequence[Column]) -> str:
     """Text is a column of numbers, with mistakes to report, if half its cells are numbers."""
-    if any(isinstance(column.values, pd.Categorical) for column in columns):
+    if any(column.is_labels for column in columns):
         return "labels"
     numbers = words = 0
     for column in columns:

@@ -17,7 +17,8 @@ DATES = "datetime64[us]"
 
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b,?(.*)")
-_MONTH_BY_NAME = re.compile(r"(?=.*[A-Za-z]{3})(?:.*?(?<![\d:])\d+(?![\d:])){2}.*")
+_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_DAY_OR_YEAR = re.compile(r"(?<![\d:])\d+(?![\d:])")
 
 
 class _RecentYears(parser.parserinfo):
@@ -80,8 +81,8 @@ def _readings(text: str) -> tuple[datetime | None, datetime | None]:
             _parse(f"{year:04}-{two:0>2}-{one:0>2}{clock}"),
             _parse(f"{year:04}-{one:0>2}-{two:0>2}{clock}"),
         )
-    is_whole = len(text) < 50 and (_YEAR_FIRST.fullmatch(text) or _MONTH_BY_NAME.fullmatch(text))
-    moment = _parse(text) if is_whole else None
+    is_spelt = _MONTH_NAME.search(text) and len(_DAY_OR_YEAR.findall(text)) >= 2
+    moment = _parse(text) if is_spelt or _YEAR_FIRST.fullmatch(text) else None
     return moment, moment
 
 

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Ints
 from ..errors import DataError, check_choice, counted, listing, suggestion
 
 # Soft hyphen, zero-width space, direction marks, word joiner and byte-order mark.
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
+_FLOATS = (float, np.floating)
 
 
 class Coded(NamedTuple):
@@ -33,7 +36,7 @@ class Coded(NamedTuple):
 
 def clean(name: object) -> str:
     """A name as it is shown: composed, with single inner spaces and no outer ones."""
-    if isinstance(name, float | np.floating) and name.is_integer():
+    if isinstance(name, _FLOATS) and name.is_integer():
         name = int(name)
     text = str(name)
     if not text.isascii():
@@ -78,27 +81,36 @@ def unify(
     columns: Sequence[Coded], missing: Collection[str] = ("",)
 ) -> tuple[tuple[str, ...], list[Ints]]:
     """Recode columns to one sorted list of names. Names whose key is in `missing` become -1."""
-    spellings = [[clean(value) for value in column.values] for column in columns]
-    key = {spelling: _fold(spelling) for part in spellings for spelling in part}
-    shown = dict(zip(key.values(), key, strict=True))
-    if len(shown) < len(key):
-        shown = {key[spelling]: spelling for spelling in _best_last(columns, spellings)}
-    names = sorted(name for name in shown.values() if key[name] not in missing)
-    position = {key[name]: i for i, name in enumerate(names)}
-    return tuple(names), [
-        column.spread([position.get(key[spelling], -1) for spelling in part], -1, np.int32)
-        for column, part in zip(columns, spellings, strict=True)
+    spellings = np.array([clean(value) for column in columns for value in column.values], object)
+    name_of, keys = pd.factorize(np.array([_fold(text) for text in spellings], object))
+    shown = np.empty(len(keys), object)
+    shown[name_of] = spellings
+    if (shown[name_of] != spellings).any():
+        best = dict(_best_last(columns, name_of, spellings))
+        shown[list(best)] = list(best.values())
+    kept = np.flatnonzero([key not in missing for key in keys]).tolist()
+    kept.sort(key=shown.__getitem__)
+    position = np.full(len(keys), -1)
+    position[kept] = range(len(kept))
+    ends = np.cumsum([len(column.values) for column in columns])
+    parts = np.split(position[name_of], ends[:-1])
+    return tuple(shown[kept]), [
+        column.spread(part, -1, np.int32) for column, part in zip(columns, parts, strict=True)
     ]
 
 
-def _best_last(columns: Sequence[Coded], spellings: Sequence[Sequence[str]]) -> list[str]:
+def _best_last(columns: Sequence[Coded], name_of: Ints, spellings: Any) -> list[tuple[int, str]]:
     """Rank spellings by use and then by mixed case, so that row order plays no part."""
-    uses: Counter[str] = Counter()
-    for column, part in zip(columns, spellings, strict=True):
-        counts = np.bincount(column.codes + 1, minlength=len(part) + 1)[1:]
-        for spelling, count in zip(part, counts.tolist(), strict=True):
-            uses[spelling] += count
-    return sorted(uses, key=lambda text: (uses[text], not (text.islower() or text.isupper()), text))
+    counts = [np.bincount(c.codes + 1, minlength=len(c.values) + 1)[1:] for c in columns]
+    uses: Counter[tuple[int, str]] = Counter()
+    for name, text, count in zip(name_of, spellings, np.concatenate(counts), strict=True):
+        uses[name, text] += count
+
+    def merit(spelling: tuple[int, str]) -> tuple[int, bool, str]:
+        text = spelling[1]
+        return uses[spelling], not (text.islower() or text.isupper()), text
+
+    return sorted(uses, key=merit)
 
 
 def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], list[Ints]]:
@@ -110,4 +122,4 @@ def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], 
     if used.all():
         return tuple(names), list(columns)
     recoded = [Coded(codes, names).spread(used.cumsum() - 1, -1, np.int32) for codes in columns]
-    return tuple(names[i] for i in np.flatnonzero(used)), recoded
+    return tuple(compress(names, used)), recoded

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import compress
 from math import nan
 from numbers import Real
 from typing import Any
@@ -33,11 +34,12 @@ class Numerals:
 
     def __init__(self, cells: Sequence[Any]) -> None:
         readings = np.array([_readings(cell) for cell in cells], float).reshape(-1, 2)
-        self._point, self._comma = readings.T
+        self._point: Floats = readings[:, 0]
+        self._comma: Floats = readings[:, 1]
         unread = np.isnan(readings).all(axis=1)
         self.is_number: Bools = ~unread
         self.is_word: Bools = unread.copy()
-        self.is_word[unread] = [name_key(cells[i]) not in NO_VALUE for i in np.flatnonzero(unread)]
+        self.is_word[unread] = [name_key(cell) not in NO_VALUE for cell in compress(cells, unread)]
         # Such as 1,234, which is a number either way, but not the same one.
         self.is_ambiguous: Bools = ~np.isnan(readings).any(axis=1) & (self._point != self._comma)
 

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Ints
 from ..errors import DataError, check_choice, suggestion
 from ..files import FilePath
 from .dates import DATES, Dates
@@ -23,6 +24,14 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp9
 _SAMPLE_ROWS = 50
 # Digits that name something: as numbers, they would lose leading zeros or their last digits.
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+
+
+class _Grid(NamedTuple):
+    """A file's cells, and for a text file its delimiter and the number of cells on each line."""
+
+    cells: pd.DataFrame
+    delimiter: str | None = None
+    lengths: Ints | None = None
 
 
 def read_table(
@@ -48,7 +57,7 @@ def read_table(
     encoding
         The encoding of a text file, in place of the detected one.
     sheet
-        The sheet of a workbook, in place of the first that has cells.
+        The sheet of a workbook, in place of the first that holds a table.
     """
     check_choice("decimal", decimal, (None, ".", ","))
     check_choice("dayfirst", dayfirst, (None, True, False))
@@ -67,12 +76,10 @@ def read_frame(
     """As `read_table`; `allow_overflow` ignores cells that lie beyond the header."""
     file = Path(path).expanduser()
     try:
-        if file.suffix.lower() in _SPREADSHEETS:
-            cells, delimiter = _sheet_cells(file, sheet), None
-        else:
-            cells, delimiter = _text_cells(file, encoding)
-        names, columns = _split_header(cells, allow_overflow or delimiter is None)
-        return _typed_frame(names, columns, dayfirst, decimal, delimiter)
+        is_workbook = file.suffix.lower() in _SPREADSHEETS
+        grid = _sheet_grid(file, sheet) if is_workbook else _text_grid(file, encoding)
+        names, columns = _split_header(grid.cells, None if allow_overflow else grid.lengths)
+        return _typed_frame(names, columns, dayfirst, decimal, grid.delimiter)
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}") from None
     except UnicodeError as error:
@@ -81,7 +88,7 @@ def read_frame(
         raise DataError(f"cannot read {path}: {error}") from None
 
 
-def _sheet_cells(file: Path, sheet: str | None) -> pd.DataFrame:
+def _sheet_grid(file: Path, sheet: str | None) -> _Grid:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -90,12 +97,13 @@ def _sheet_cells(file: Path, sheet: str | None) -> pd.DataFrame:
             raise DataError(f"it has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
         sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names)
-        return pd.DataFrame(next(filter(None, sheets), []), dtype=object)
+        tables = (rows for rows in sheets if len(rows) > 1 and len(rows[0]) > 1)
+        return _Grid(pd.DataFrame(next(tables, []), dtype=object))
     except CalamineError as error:
         raise DataError(f"it is damaged or is not a workbook ({error})") from None
 
 
-def _text_cells(file: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
+def _text_grid(file: Path, encoding: str | None) -> _Grid:
     import chardet
     import clevercsv
 
@@ -105,8 +113,8 @@ def _text_cells(file: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
     encoding = encoding or chardet.detect(
         raw, max_bytes=len(raw), include_encodings=_ENCODINGS, compat_names=False
     ).get("encoding")
-    if encoding is None:
-        raise DataError("it is not text; save it as CSV or xlsx")
+    if encoding is None or "\0" in raw.decode(encoding):
+        raise DataError("it is not plain text; save it again as CSV or xlsx")
 
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(raw), encoding)
@@ -114,27 +122,26 @@ def _text_cells(file: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
     sample = "".join(islice(filter(str.strip, lines()), _SAMPLE_ROWS))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     delimiter = (dialect and dialect.delimiter) or ","
-    width = max(
-        map(len, csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)), default=0
-    )
+    records = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+    lengths = np.fromiter(map(len, records), np.int32)
     cells = pd.read_csv(
         lines(),
         sep=delimiter,
-        names=range(max(width, 1)),
+        names=range(lengths.max(initial=1)),
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
     )
-    return cells, delimiter
+    return _Grid(cells, delimiter, lengths)
 
 
-def _split_header(cells: pd.DataFrame, allow_overflow: bool) -> tuple[list[str], list[Coded]]:
+def _split_header(cells: pd.DataFrame, lengths: Ints | None) -> tuple[list[str], list[Coded]]:
     """The column names, and the columns without titles, empty rows and repeats of the header."""
     columns = [_clean_cells(cells[position].to_numpy()) for position in cells]
     filled = sum((column.codes >= 0 for column in columns), np.zeros(len(cells), np.int32))
     if not filled.any():
-        raise DataError("it is empty")
+        raise DataError("it holds no table")
     top = _header_row(columns, filled)
     names = [clean(c.values[c.codes[top]]) if c.codes[top] >= 0 else "" for c in columns]
     is_header = np.ones(len(cells), bool)
@@ -144,8 +151,9 @@ def _split_header(cells: pd.DataFrame, allow_overflow: bool) -> tuple[list[str],
     rows = rows[rows > top]
 
     width = max(position for position, name in enumerate(names) if name) + 1
-    for column in () if allow_overflow else columns[width:]:
-        if (beyond := rows[column.codes[rows] >= 0]).size:
+    long_rows = rows[:0] if lengths is None else rows[lengths[rows] > lengths[top]]
+    for column in columns[width:]:
+        if (beyond := long_rows[column.codes[long_rows] >= 0]).size:
             raise DataError(
                 f"line {beyond[0] + 1} has more cells than the header has names, such as "
                 f"{column.values[column.codes[beyond[0]]]!r}; put quotes around a cell that holds "
@@ -193,7 +201,7 @@ def _typed_frame(
             typed.append(_dates_or_text(column, dayfirst))
             continue
         mark = decimal or sole_mark([numbers]) or file_mark
-        doubtful = [] if mark else [column.values[i] for i in np.flatnonzero(numbers.is_ambiguous)]
+        doubtful = [] if mark else list(compress(column.values, numbers.is_ambiguous))
         if any("," in cell for cell in doubtful):
             typed.append(column.decoded())  # refused only if it is used
         elif doubtful and delimiter == ";":

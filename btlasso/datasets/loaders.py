@@ -14,7 +14,7 @@ from .fetching import fetch
 BTLLASSO_URL = (
     "https://raw.githubusercontent.com/cran/BTLLasso/3ec5286f24b6a8e404da653144ca60d75501ebaa/data"
 )
-FOOTBALL_DATA_URL = "https://www.football-data.co.uk/mmz4281"
+FOOTBALL_DATA_URL = "https://www.football-data.co.uk"
 _SHA256 = {
     "Buli1415": "31f76d5714783fcd11182f28af39cc3205d37833fc9fdc2e4ba3e7c53167c8a8",
     "Buli1516": "60e7db399df065aabe96fcd4ae246c5de58b43f789df6738ed2839a4f727860c",
@@ -60,28 +60,48 @@ def load_gles(small: bool = False) -> Comparisons:
     return Comparisons.from_r(_btllasso_file("GLESsmall" if small else "GLES"))
 
 
-def load_football_data(league: str, season: str) -> Comparisons:
+def load_football_data(league: str, season: str | int) -> Comparisons:
     """One season from football-data.co.uk, such as ``("E0", "2018/19")``.
 
-    See `Comparisons.from_football_data`. An unfinished season is fetched anew each time.
+    The extra leagues have codes of three letters, and some play within one year, as in
+    ``("BRA", 2019)``. An unfinished season is fetched anew each time. For what is read, see
+    `Comparisons.from_football_data`.
     """
-    if not isinstance(league, str) or not re.fullmatch(r"[A-Za-z]{1,2}[0-9Cc]", league):
-        raise DataError(f"league must be a code such as 'E0', 'D1' or 'SP1', not {league!r}")
-    league, year = league.upper(), _first_year(season)
+    league = str(league).strip().upper()
+    if re.fullmatch(r"[A-Z]{3}", league):
+        return _extra_league(league, str(season).strip())
+    if not re.fullmatch(r"[A-Z]{1,2}[0-9C]", league):
+        raise DataError(f"league must be a code such as 'E0', 'SP1' or 'BRA', not {league!r}")
+    year = _first_year(season)
     code = _season_code(year)
-    # Late enough for play-offs, and for seasons that ran into August.
-    finished = date(year + 1, 9, 1)
-    url = f"{FOOTBALL_DATA_URL}/{code}/{league}.csv"
-    return Comparisons.from_football_data(
-        fetch(f"football-data/{league}-{code}.csv", url, final_from=finished)
-    )
+    url = f"{FOOTBALL_DATA_URL}/mmz4281/{code}/{league}.csv"
+    file = fetch(f"football-data/{league}-{code}.csv", url, final_from=_surely_over(year))
+    return Comparisons.from_football_data(file)
+
+
+def _extra_league(league: str, season: str) -> Comparisons:
+    """One season of a league whose file holds all of them."""
+    if season.isdecimal() and len(season) == 4:
+        year = int(season)
+        over = date(year + 1, 3, 1)
+    else:
+        year = _first_year(season)
+        season, over = f"{year}/{year + 1}", _surely_over(year)
+    url = f"{FOOTBALL_DATA_URL}/new/{league}.csv"
+    file = fetch(f"football-data/{league}.csv", url, final_from=over)
+    return Comparisons.from_football_data(file, season=season)
+
+
+def _surely_over(first_year: int) -> date:
+    """Late enough for play-offs, and for the seasons that ran into August."""
+    return date(first_year + 1, 9, 1)
 
 
 def _btllasso_file(name: str) -> Path:
     return fetch(f"btllasso/{name}.RData", f"{BTLLASSO_URL}/{name}.RData", _SHA256[name])
 
 
-def _first_year(season: str) -> int:
+def _first_year(season: object) -> int:
     match = re.fullmatch(r"((?:19|20)\d\d)[-/–](?:19|20)?(\d\d)", str(season).strip())
     if not match or (int(match[1]) + 1) % 100 != int(match[2]):
         raise DataError(f"season must be written like '2015/16', not {season!r}")

@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ...errors import DataError, listing
 from ..columns import Column, Table
 from ..covariates import as_tuple
-from ..fields import Options, Pairs, check_options, read_pairs, without_blanks
+from ..fields import Options, check_options, read_pairs, without_blanks
 from ..names import Coded, clean, drop_unused, name_key, unify
 from ..outcomes import THREE_LEVELS, TWO_LEVELS, Outcomes
 from ..schema import Schema
@@ -20,6 +20,8 @@ from .assembly import assemble
 
 if TYPE_CHECKING:
     from ..comparisons import Comparisons
+
+_MARGINS = ("all", "sum", "total", "totals", "wins", "losses")
 
 
 def from_counts(
@@ -133,7 +135,9 @@ def _from_matrix(cls: type[Comparisons], matrix: Any, items: Sequence[Any] | Non
     rows, columns = _filled(wins)
     used, (first, second) = drop_unused(names, winners[rows], losers[columns])
     return cls(
-        **Pairs(used, first, second)._asdict(),
+        items=used,
+        first=first,
+        second=second,
         levels=TWO_LEVELS,
         outcome=np.zeros(len(rows), np.int32),
         covariates={},
@@ -156,9 +160,12 @@ def _matrix_names(table: Table) -> tuple[list[Any], list[Any]]:
     if isinstance(table.index, pd.RangeIndex):
         if len(index) == len(headers) and not table[corner].numerals.is_word[1:].any():
             return headers, headers
-    elif _keys(index) & _keys(headers):  # a cross-tabulation lacks those who never won or lost
-        return index, headers
-    unmatched = _keys(leading) ^ _keys(rest)
+        unmatched = _keys(leading) ^ _keys(rest)
+    else:
+        # A cross-tabulation has no row for those who never won, but a margin is no such item.
+        unmatched = _keys(index) ^ _keys(headers)
+        if _keys(index) & _keys(headers) and unmatched.isdisjoint(_MARGINS):
+            return index, headers
     raise DataError(
         "a matrix of wins needs the same items in its rows and columns, but "
         f"{listing(map(repr, sorted(unmatched)), 5)} are in only one of them; for a table with a "

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...arrays import Bools
 from ...errors import DataError, suggestion
 from ...files import FilePath
 from ..columns import Table
 from ..combining import concat
 from ..covariates import as_tuple
+from ..names import clean, unify
 from ..reading import read_frame
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ def from_football_data(
     cls: type[Comparisons],
     *paths: FilePath,
     margins: Sequence[float] | None = None,
+    season: str | int | None = None,
     bookmaker: str | None = None,
     dayfirst: bool | None = None,
 ) -> Comparisons:
@@ -55,6 +58,8 @@ def from_football_data(
     ----------
     margins
         As in `from_matches`; by default the levels are win, draw and loss.
+    season
+        One value of the ``Season`` column, for a file that holds many seasons.
     bookmaker
         The prefix of the odds columns, such as ``"PSC"``. By default Bet365, or where a file
         lacks its odds, another bookmaker or the market average.
@@ -69,6 +74,8 @@ def from_football_data(
         # Some older files have cells past their header, all of them after the columns used here.
         frame = read_frame(file, dayfirst=dayfirst, allow_overflow=True)
         try:
+            if season is not None:
+                frame = frame[_in_season(Table(frame), season)]
             columns = _columns(Table(frame), bookmaker)
             seasons.append(
                 cls.from_matches(frame, margins=margins, dayfirst=dayfirst is not False, **columns)
@@ -76,6 +83,13 @@ def from_football_data(
         except DataError as error:
             raise DataError(f"{file}: {error}") from None
     return concat(seasons)
+
+
+def _in_season(table: Table, season: str | int) -> Bools:
+    seasons, (codes,) = unify([table["Season"].coded])
+    if clean(season) not in seasons:
+        raise DataError(f"there is no season {season!r}; {suggestion(season, seasons)}")
+    return codes == seasons.index(clean(season))
 
 
 def _columns(table: Table, bookmaker: str | None) -> dict[str, Any]:

@@ -106,13 +106,12 @@ def _read_objects(path: FilePath) -> dict[str, Any]:
     def keep(kind: str) -> Any:
         return lambda value, attributes: _Classed(kind, value, attributes)
 
-    classes = {kind: keep(kind) for kind in ("responseBTLLasso", "paircomp", "data.frame")}
+    classes = dict(rdata.conversion.DEFAULT_CLASS_MAP)
+    classes.update({kind: keep(kind) for kind in ("responseBTLLasso", "paircomp", "data.frame")})
     file = Path(path).expanduser()
     try:
         with warnings.catch_warnings(action="ignore"):  # about the classes of unrelated objects
-            saved = rdata.conversion.convert(
-                rdata.parser.parse_file(file), {**rdata.conversion.DEFAULT_CLASS_MAP, **classes}
-            )
+            saved = rdata.conversion.convert(rdata.parser.parse_file(file), classes)
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}") from None
     except Exception as error:  # rdata has no error class of its own
@@ -194,6 +193,7 @@ def _paircomp(found: _Classed) -> _Response:
 
 def _as_frame(value: Any) -> pd.DataFrame:
     """A matrix or data frame. Rows without names are numbered from 1, as in R."""
+    names: Any
     if _is_a(value, "data.frame"):
         vectors = {str(n): v for n, v in value.value.items() if getattr(v, "ndim", 0) == 1}
         frame, names = pd.DataFrame(vectors), np.asarray(value.attributes["row.names"])

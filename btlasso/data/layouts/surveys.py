@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -107,6 +109,8 @@ def from_ratings(
     own = ["items", "item", "rating", "margins", "higher_is_better", "subject_covariates"]
     check_options(options, own)
     table, subject = Table(frame), options.get("subject")
+    rater: Ints
+    rated: Ints
     if items is not None and item is None and rating is None:
         columns = items if isinstance(items, Mapping) else {name: name for name in as_tuple(items)}
         names, (codes,) = unify([Coded(np.arange(len(columns)), list(columns))])
@@ -152,15 +156,13 @@ def _pair_columns(
 ) -> dict[Hashable, tuple[Any, ...]]:
     if pairs is None:
         covariates = named_columns(options.get("covariates")).values()
-        used = [*options.values(), *(name for names in covariates for name in names)]
-        prefixes = tuple(n.partition(_ITEM)[0] for n in used if _is_pattern(n) and n[0] != "{")
-        pairs = [
-            name
-            for name in map(str, table.names)
-            if separator in name
-            and name not in used
-            and not name.startswith(("Unnamed: ", *prefixes))
+        used = [
+            *(v for v in options.values() if isinstance(v, str)),
+            *chain(*covariates),
+            f"Unnamed: {_ITEM}",
         ]
+        others = "|".join(re.escape(str(name)).replace(re.escape(_ITEM), ".+") for name in used)
+        pairs = [n for n in map(str, table.names) if separator in n and not re.fullmatch(others, n)]
     if not isinstance(pairs, Mapping):
         pairs = {name: str(name).split(separator) for name in as_tuple(pairs)}
     if not pairs:
