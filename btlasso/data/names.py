@@ -106,9 +106,9 @@ def _best_last(columns: Sequence[Coded], name_of: Ints, spellings: Any) -> list[
     for name, text, count in zip(name_of, spellings, np.concatenate(counts), strict=True):
         uses[name, text] += count
 
-    def merit(spelling: tuple[int, str]) -> tuple[int, bool, str]:
+    def merit(spelling: tuple[int, str]) -> tuple[int, bool, bool, str]:
         text = spelling[1]
-        return uses[spelling], not (text.islower() or text.isupper()), text
+        return uses[spelling], not text.islower(), not text.isupper(), text
 
     return sorted(uses, key=merit)
 

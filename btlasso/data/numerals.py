@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats
-from .names import name_key
+from .names import clean, name_key
 
 # Keys that say "no value" in a column of labels, and those that do so among numbers or dates.
 NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
@@ -71,7 +71,7 @@ def _readings(cell: Any) -> tuple[float, float]:
             pass
         else:
             return number, nan if "." in cell else number
-    text = name_key(cell).translate(_PLAIN_SIGNS).strip(_UNITS)
+    text = clean(cell).lower().translate(_PLAIN_SIGNS).strip(_UNITS)
     return _read(_WITH_POINT, text), _read(_WITH_COMMA, text)
 
 

@@ -74,7 +74,7 @@ def read_scores(columns: Sequence[Column]) -> Floats:
     if len(columns) != 1:
         raise DataError("scores must name two columns, the first item's and the second's")
     coded = columns[0].coded
-    keys = [name_key(value) for value in coded.values]
+    keys = [clean(value).lower() for value in coded.values]
     lines = [_SCORELINE.fullmatch(key) for key in keys]
     columns[0].refuse_values(
         [not line and key not in NO_VALUE for line, key in zip(lines, keys, strict=True)],

@@ -96,7 +96,7 @@ def _sheet_grid(file: Path, sheet: str | None) -> _Grid:
         if sheet is not None and sheet not in book.sheet_names:
             raise DataError(f"it has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
-        sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names)
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False).to_python() for n in names)
         tables = (rows for rows in sheets if len(rows) > 1 and len(rows[0]) > 1)
         return _Grid(pd.DataFrame(next(tables, []), dtype=object))
     except CalamineError as error:

@@ -23,14 +23,14 @@ class _Statistic(NamedTuple):
 
 _STATISTICS = {
     "Distance": _Statistic(114, 4, -0.2, 1.2, decimals=2),
-    "BallPossession": _Statistic(50, 9, 0.6, -0.8),
+    "BallPossession": _Statistic(50, 9, 0.6, -1.2),
     "TacklingRate": _Statistic(50, 5, 0.3, 0),
-    "ShotsonGoal": _Statistic(14, 4, 0.5, 0, special=2.0),
-    "CompletionRate": _Statistic(74, 5, 0.5, 0, special=-2.0),
+    "ShotsonGoal": _Statistic(14, 4, 0.5, 0, special=3.0),
+    "CompletionRate": _Statistic(74, 5, 0.5, 1.2),
     "FoulsSuffered": _Statistic(14, 4, 0.1, 0),
     "Offside": _Statistic(3, 1.4, 0, 0),
 }
-_THRESHOLDS = np.array([-2.6, -0.8])
+_THRESHOLDS = np.array([-3.4, -1.1])
 _HOME = 0.6
 _TREES = "Alder Birch Cedar Elm Fir Hazel Juniper Larch Maple Oak Pine Rowan Spruce Walnut Willow"
 _NAMES = [*_TREES.split(), "Yew", "Linden", "Poplar", "Beech", "Holly"]
@@ -41,8 +41,8 @@ def simulate_league(
 ) -> tuple[Comparisons, pd.DataFrame]:
     """Simulate a round robin from the cumulative model with five levels.
 
-    All teams share one home effect. Of the seven correlated match statistics, two have one effect
-    for all teams, two matter to a third of the teams, and three have no effect.
+    All teams share one home effect. Of the seven correlated match statistics, three have one
+    effect for all teams, one matters to a third of the teams, and three have no effect.
 
     Parameters
     ----------

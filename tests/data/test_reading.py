@@ -1,0 +1,177 @@
+"""Files as people save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from btlasso import Comparisons, DataError, read_table
+from btlasso.data import is_football_data
+
+CLEAN = """\
+Date,Home,Away,HG,AG,Distance,Possession,Crowd,Neutral
+2019-02-01,1. FC Köln,NA,2,1,112.5,54,49500,FALSE
+2019-02-13,NA,St. Pauli,0,0,,47,1200,TRUE
+2019-03-02,St. Pauli,1. FC Köln,1,3,-0.25,61,980,FALSE
+"""
+HEADER, BODY = CLEAN.split("\n", 1)
+EXPECTED = pd.DataFrame(
+    {
+        "Date": np.array(["2019-02-01", "2019-02-13", "2019-03-02"], "datetime64[us]"),
+        "Home": ["1. FC Köln", "NA", "St. Pauli"],
+        "Away": ["NA", "St. Pauli", "1. FC Köln"],
+        "HG": [2, 0, 1],
+        "AG": [1, 0, 3],
+        "Distance": [112.5, np.nan, -0.25],
+        "Possession": [54, 47, 61],
+        "Crowd": [49500, 1200, 980],
+        "Neutral": [False, True, False],
+    }
+)
+
+
+def changed(*pairs, text=CLEAN):
+    for old, new in pairs:
+        text = text.replace(old, new)
+    return text
+
+
+def dated(*dates):
+    return changed(*zip(["2019-02-01", "2019-02-13", "2019-03-02"], dates, strict=True))
+
+
+GERMAN = changed((",", ";"), ("2.5", "2,5"), ("0.25", "0,25"))
+VARIANTS = {
+    "clean": CLEAN,
+    "tabs": changed((",", "\t")),
+    "decimal commas": GERMAN,
+    "thousands points": changed(("49500", "49.500"), ("1200", "1.200"), text=GERMAN),
+    "thousands commas": changed(("49500", '"49,500"'), ("1200", '"1,200"')),
+    "thousands spaces": changed(("49500", "49\u202f500")),
+    "delimiter hint": "sep=;\n" + GERMAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "windows": changed(("\n", "\r\n")).encode("cp1252"),
+    "utf-16": changed((",", "\t")).encode("utf-16"),
+    "old mac": changed(("\n", "\r")),
+    "decomposed": changed(("ö", "o\u0308")),
+    "title": "Results, spring 2019\n\n" + CLEAN,
+    "padded title": "Results,,,,,,,,\n,,,,,,,,\n" + CLEAN,
+    "empty rows": changed(("\n", "\n\n")) + ",,,,,,,,\n",
+    "ragged": changed(("TRUE", "TRUE,,,")),
+    "margin": "".join(f",{line},\n" for line in CLEAN.splitlines()) + ",,,,,,,,,,\n",
+    "note in the margin": changed(("\n", ",\n"), ("TRUE,", "TRUE,check this")),
+    "header again": changed(("TRUE\n", f"TRUE\n{HEADER}\n")),
+    "spaces": changed((",", "\xa0 , "), ("St. ", "St.\xa0")),
+    "percent": changed(("54", "54%"), ("47", "47 %")),
+    "minus sign": changed(("-0.25", "−0.25")),
+    "missing": changed((",,", ",NA,")),
+    "day first": dated("01/02/19", "13/02/2019", "2/3/19"),
+    "month first": dated("2/1/2019", "2/13/2019", "3/2/2019"),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="matches.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_a_file_reads_the_same_however_it_was_saved(saved, content):
+    pd.testing.assert_frame_equal(read_table(saved(content)), EXPECTED)
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    path = tmp_path / "matches.xlsx"
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        pd.DataFrame({"About": ["Spring"]}).to_excel(book, sheet_name="Cover", index=False)
+        EXPECTED.to_excel(book, sheet_name="Games", index=False, startrow=2, startcol=1)
+        book.sheets["Games"]["A1"] = "Results"
+        EXPECTED[:1].to_excel(book, sheet_name="Cup", index=False)
+    pd.testing.assert_frame_equal(read_table(path), EXPECTED)
+    assert len(read_table(path, sheet="Cup")) == 1
+    with pytest.raises(DataError, match="did you mean 'Games'"):
+        read_table(path, sheet="Game")
+
+
+def test_a_late_accent_decides_the_encoding(saved):
+    text = "winner,loser\n" + "Bremen,Mainz\n" * 20_000 + "Köln,Mainz\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert read_table(saved(text.encode(encoding)))["winner"].iloc[-1] == "Köln"
+
+
+def test_identifiers_keep_their_digits(saved):
+    frame = read_table(saved("winner,loser\n007,9007199254740993\n7,9007199254740992\n"))
+    assert len(Comparisons.from_wins(frame).items) == 4
+
+
+def test_an_open_date_order_is_refused_until_it_is_settled(saved):
+    path = saved(dated("01/02/19", "03/02/19", "02/03/19"))
+    with pytest.raises(DataError, match=r"'01/02/19' at row 0.*dayfirst="):
+        Comparisons.from_wins(read_table(path), "Home", "Away", time="Date")
+    assert read_table(path, dayfirst=False)["Date"][0] == pd.Timestamp("2019-01-02")
+    assert Comparisons.from_football_data(path).time[0] == np.datetime64("2019-02-01")
+
+
+def test_an_open_decimal_mark_is_refused_until_it_is_settled(saved):
+    path = saved("winner;loser;x\nA;B;1.200\nB;A;980\n")
+    with pytest.raises(DataError, match=r"'1.200' of column 'x'.*decimal="):
+        read_table(path)
+    assert read_table(path, decimal=",")["x"].tolist() == [1200, 980]
+    assert read_table(path, decimal=".")["x"].tolist() == [1.2, 980]
+    with pytest.raises(DataError, match=r"'1,200' at row 0.*decimal="):
+        Comparisons.from_wins(saved("winner;loser;x\nA;B;1,200\nB;A;980\n"), weight="x")
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "it is empty"),
+        ("\n , \n", "a.csv", "holds no table"),
+        (changed(("NA,St. Pauli", "NA,Pauli, St.")), "a.csv", "line 3 has more cells"),
+        (changed(("NA,St.", 'NA,"St.')), "a.csv", "EOF inside string"),
+        (changed(("Pauli", "Pa\0uli")), "a.csv", "not plain text"),
+        (CLEAN, "a.xlsx", "not a workbook"),
+    ],
+)
+def test_a_broken_file_is_refused_by_name(saved, content, name, message):
+    with pytest.raises(DataError, match=f"{name}.*{message}"):
+        read_table(saved(content, name))
+
+
+def test_a_missing_file_is_refused_by_name(tmp_path):
+    with pytest.raises(DataError, match=r"absent.csv: No such file"):
+        read_table(tmp_path / "absent.csv")
+
+
+MAIN = """\
+Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,HS,AS,WHH,WHD,WHA,B365H,B365D,B365A
+X1,01/08/03,Ash,Elm,2,0,11,4,1.4,4,7,1.5,4.2,6,,9
+X1,02/08/03,Elm,Oak,,,,,2,3,4,0,0,0
+"""
+EXTRA = """\
+Country,League,Season,Date,Time,Home,Away,HG,AG,Res,PSCH,PSCD,PSCA,B365CH,B365CD,B365CA
+X,Y,2018/2019,03/04/2019,20:00,Oak,ASH,1,1,D,2.1,3.1,3.5,,,
+X,Y,2019/2020,03/09/2019,20:00,Ash,Oak,0,1,A,2.2,3.2,3.6,2,3,4
+"""
+
+
+def test_football_data_of_both_formats_needs_no_column_names(saved):
+    main, extra = saved(MAIN, "main.csv"), saved(EXTRA, "extra.csv")
+    data = Comparisons.from_football_data(main, extra)
+    assert data.items == ("Ash", "Elm", "Oak")
+    assert data.outcome.tolist() == [0, -1, 1, 2]
+    assert data.time[2] == np.datetime64("2019-04-03")
+    np.testing.assert_array_equal(data.odds[:, 0], [1.5, np.nan, 2.1, 2.2])
+    np.testing.assert_array_equal(data.covariates["Shots"].second, [4, np.nan, np.nan, np.nan])
+    assert Comparisons.from_football_data(main, bookmaker="WH").odds[0, 0] == 1.4
+    assert is_football_data(extra) and not is_football_data({"Home": ["A"], "Away": ["B"]})
+
+
+def test_football_data_errors_name_the_file(saved):
+    with pytest.raises(DataError, match=r"matches.csv: .*use from_matches"):
+        Comparisons.from_football_data(saved("winner,loser\nA,B\n"))
+    with pytest.raises(DataError, match=r"matches.csv: .*did you mean 'B365'"):
+        Comparisons.from_football_data(saved(MAIN), bookmaker="Bet365")
