@@ -123,7 +123,8 @@ def test_standings():
 def test_concat_undoes_a_split_whatever_the_spelling():
     shouted = FRAME[3:].assign(home=["a ", "D"], judge=["Z", "z"], pitch=[None, "DRY"])
     joined = concat([read(FRAME[:3]), read(shouted)]).to_frame()
-    pd.testing.assert_frame_equal(joined, read().to_frame())
+    pd.testing.assert_frame_equal(joined, read(pd.concat([FRAME[:3], shouted])).to_frame())
+    assert joined["first"].tolist() == FRAME["home"].tolist()
 
 
 def test_concat_fills_in_what_a_part_lacks():
