@@ -1,5 +1,7 @@
 """The ``btlasso`` command. Each subcommand's module loads only when it runs, so help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -35,6 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _own_the_process() -> None:
     # Python's own handler would wait for compiled code, and then print a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The libraries load a great many lasting objects. Searching them for garbage, above all at
+    # exit, would take a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can write λ
         sys.stdout.reconfigure(errors="backslashreplace")
 

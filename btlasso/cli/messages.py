@@ -20,6 +20,8 @@ _PHRASES = {
     ),
     r"name its columns in covariates=": "name its columns, as in NAME=COL1,COL2",
     r" \(pandas reads the name NA.*?\)": "",
+    r"leave Odds\(\) out": "leave odds out of --models",
+    r"\bevery(?=( must|, in the unit))": "--rolling",
     r"a fixed λ \(fit\.bootstrap\)": "a fixed --lam",
 }
 _KEYWORD = re.compile(

@@ -12,7 +12,7 @@ from .reading import EFFECT_OPTIONS
 
 _TERM_OPTIONS = ("order", "order_name", "split", "abilities", "center", "fuse", "select")
 _MODEL_OPTIONS = ("adaptive", "balance", "scale", "norm", "ridge", "pilot_ridge", "solver")
-_GOAL_OPTIONS = ("prior", "shared_rate", "inflate_draws")
+_GOAL_OPTIONS = ("prior", "shared_rate", "inflate_draws", "proxy")
 
 
 def has_order(data: bt.Comparisons) -> bool:

@@ -76,7 +76,11 @@ def _predict(parser: ArgumentParser) -> None:
     add("model", type=_path, metavar="MODEL", help="a saved model, such as DIR/model.json")
     add("fixtures", type=_path, metavar="FIXTURES", help="the training columns; no outcome needed")
     _output(parser, None, "the folder for predictions.csv, or a file that ends in .csv")
-    add("--kind", help="levels (default), outcomes, cumulative, eta or strength")
+    add(
+        "--kind",
+        help="levels (default), outcomes, cumulative, eta or strength; for a goal model, "
+        "outcomes (default), goals or scores",
+    )
     add("--unknown", choices=["error", "average"], help="what a new item is (default: error)")
     _file_format(parser)
 
@@ -89,14 +93,15 @@ def _compare(parser: ArgumentParser) -> None:
         choices=[*FAMILIES, "stack", "odds"],
         metavar="MODEL",
         **_REPEATED,
-        help="any of %(choices)s (default: davidson, poisson, dixon_coles and odds, as far as the "
-        "data allows); stack combines the other models named",
+        help="any of %(choices)s (default: binary, davidson, poisson, dixon_coles and odds, as "
+        "far as the data allows); stack pools the others, but not the odds",
     )
     add("--rolling", type=_span, metavar="STEP", help="forecast from the past only, as in 7D")
-    add("--folds", type=int, metavar="N", help="use N random folds instead")
+    add("--start", type=_span, metavar="DATE", help="the first date to forecast, as in 2011-07-01")
+    add("--folds", type=int, metavar="N", help="else, random folds in each season (default: 5)")
     add("--half-life", type=_span, metavar="SPAN", help="time decay, as in 365D")
     add("--seed", type=int, metavar="N", help="of the folds (default: 0)")
-    add("--n-jobs", type=int, metavar="N", help="workers (default: all cores)")
+    add("--n-jobs", type=int, metavar="N", help="workers (default: 1)")
 
 
 def _output(parser: ArgumentParser, default: str | None, what: str = "the output folder") -> None:
@@ -211,6 +216,7 @@ def _model(parser: ArgumentParser) -> None:
     add("--prior", choices=["hierarchical", "none"], help="none is maximum likelihood")
     add("--shared-rate", choices=["intercept", "teams", "both"], help="of the bivariate model")
     add("--inflate-draws", **_ON, help="extra mass on draws in the bivariate model")
+    add("--proxy", metavar="NAME", help="rate teams on a football-data statistic, such as Shots")
     add("--sample", **_ON, help="draw from the posterior; needs btlasso[bayes]")
 
 

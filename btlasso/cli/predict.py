@@ -29,10 +29,11 @@ def run(arguments: Namespace) -> str:
     frame = read_file(arguments, arguments.fixtures)
     fixtures = model.schema.read(frame, model.covariates)
     predictions = model.predict(fixtures, **given(arguments, ["kind", "unknown"]))
-    table = _names(frame, fixtures, model.schema).join(predictions, lsuffix="_item")
+    names = _names(frame, fixtures, model.schema)
+    table = names.rename(columns={name: f"{name}_item" for name in predictions}).join(predictions)
     printed = [table.to_string(index=False, float_format="{:.3f}".format, max_rows=_MOST_PRINTED)]
     if n_blank := predictions.isna().any(axis=1).sum():
-        lacking = listing(model.covariates)
+        lacking = listing(model.covariates) or "the odds"
         printed.append(f"Note: no prediction for {counted(n_blank, 'row')} with gaps in {lacking}.")
     return "\n\n".join([*printed, _write(table, arguments)])
 

@@ -1,0 +1,70 @@
+"""The demo, and how the program behaves as a process."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from btlasso.cli.messages import with_flags
+from tests.cli.common import FIT, listed
+
+PROGRAM = [sys.executable, "-m", "btlasso"]
+
+
+def test_the_demo_shows_found_groups_beside_true_ones(matches, btlasso):
+    printed = btlasso("demo --out out")
+    assert "simulated" in printed
+    beside = printed[printed.index("Found groups") :].splitlines()
+    assert next(line for line in beside if line.startswith("Distance")).endswith("+1.20 all teams")
+    figures = {"coefficient-paths.png", "variable-importance.png", "cross-validation.png"}
+    assert listed() == {"coefficients.csv", "model.json", "report.html", *figures}
+    assert all(Path("out", name).read_bytes().startswith(b"\x89PNG") for name in figures)
+    assert Path("out/report.html").read_text("utf-8").count("<img") == 3
+
+
+def test_the_bundesliga_demo_tells_the_published_story(matches, btlasso, real_data, no_drawing):
+    btlasso("demo bundesliga --out out")
+    effect = pd.read_csv("out/coefficients.csv").set_index(["term", "item"])["estimate"]
+    assert effect["Home"].nunique() == 1
+    assert min(effect["Home"].min(), effect["Distance"].min()) > 0 > effect["BallPossession"].max()
+    assert effect["CompletionRate"]["BAY"] > effect["CompletionRate"].drop("BAY").max()
+
+
+@pytest.mark.parametrize("command", ["", "demo", "fit", "plot", "predict", "compare"])
+def test_help_loads_nothing_heavy(command):
+    line = [sys.executable, "-X", "importtime", "-m", "btlasso", *command.split(), "--help"]
+    ascii_console = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(line, capture_output=True, text=True, check=True, env=ascii_console)
+    assert done.stdout.startswith(f"usage: btlasso {command}")
+    assert "argparse" in done.stderr
+    assert not any(name in done.stderr for name in ["numpy", "pandas", "numba", "matplotlib"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_ends_a_long_run_quietly(matches):
+    line = [*PROGRAM, *FIT.split(), "--abilities", "fused", "--bootstrap", "100000"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE) as process:
+        seen = b""
+        while b"Bootstrap" not in seen and process.poll() is None:
+            seen += process.stderr.read1()
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in seen + process.stderr.read()
+    assert process.returncode == -signal.SIGINT
+    assert [path.name for path in Path().iterdir()] == ["matches.csv"]
+
+
+@pytest.mark.parametrize(
+    ("message", "reworded"),
+    [
+        ("pass dayfirst=True or dayfirst=False.", "pass --dayfirst or --no-dayfirst."),
+        ('pass decimal="." or decimal=","', "pass --decimal '.' or --decimal ','"),
+        ("list them in levels=[...], best first", "list them in --levels, best first"),
+        ("column 'levels=3' needs other=1", "column 'levels=3' needs other=1"),
+    ],
+)
+def test_remedies_use_flags(message, reworded):
+    assert with_flags(message, {"dayfirst", "decimal", "levels"}) == reworded

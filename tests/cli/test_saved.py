@@ -1,0 +1,94 @@
+"""The commands that start from a saved result."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import btlasso as bt
+from tests.cli.common import assert_wrote, comparisons, listed
+
+FUSED = bt.Model(bt.Order(), bt.Abilities(fuse=True), bt.GlobalEffect("Run"))
+
+
+@pytest.fixture
+def cv(matches):
+    result = FUSED.cv(comparisons(matches, time="Day"), bt.Grid(4), folds=2)
+    result.save("out/model.json")
+    return result
+
+
+def test_plot_passes_its_options_on(cv, btlasso):
+    btlasso(
+        "plot out/model.json --out paper --terms Run Ability --share-y --per-unit "
+        "--no-log-lambda --highlight Elm --subtitles 'Run=in km'"
+    )
+    figure = cv.plot_paths(
+        terms=["Run", "Ability"],
+        **{"share_y": True, "per_unit": True, "log_lambda": False},
+        highlight=["Elm"],
+        subtitles={"Run": "in km"},
+    )
+    figure.savefig("expected.png", dpi=150)
+    assert Path("paper/coefficient-paths.png").read_bytes() == Path("expected.png").read_bytes()
+    assert len(listed("paper")) == 3
+
+
+@pytest.mark.parametrize(
+    ("part", "figures"),
+    [("path", {"coefficient-paths.svg", "variable-importance.svg"}), ("best", {"estimates.svg"})],
+)
+def test_plot_takes_other_results(cv, btlasso, part, figures):
+    getattr(cv, part).save("saved.json")
+    btlasso("plot saved.json --out paper --format svg --terms Ability")
+    assert listed("paper") == figures
+    assert all("<svg" in Path("paper", name).read_text("utf-8") for name in figures)
+
+
+def test_predictions_name_their_fixtures(cv, matches, btlasso):
+    fixtures = matches.drop(columns=["HG", "GG"])[:3].assign(Day="01/02/2021", HD=[110, None, 118])
+    fixtures.to_csv("next.csv", index=False)
+    assert "no prediction for 1 row" in btlasso("predict out/model.json next.csv")
+    expected = fixtures[["Day", "Host", "Guest"]].join(cv.predict(fixtures))
+    assert_wrote(expected, "predictions.csv")
+
+
+def test_a_goal_model_predicts_a_new_team_on_request(matches, btlasso, refused):
+    fit = bt.GoalModel().fit(comparisons(matches))
+    fit.save("goals.json")
+    fixtures = pd.DataFrame({"first": ["Elm"], "second": ["=New"]})
+    fixtures.to_csv("next.csv", index=False)
+    command = "predict goals.json next.csv --kind goals --out out/goals.csv"
+    assert "--unknown average" in refused(command)
+    btlasso(f"{command} --unknown average")
+    names = pd.DataFrame({"first_item": ["Elm"], "second_item": ["'=New"]})
+    assert_wrote(names.join(fit.predict(fixtures, "goals", "average")), "goals.csv")
+
+
+def test_predictions_from_two_rows_a_match(matches, btlasso, no_drawing):
+    rows = [(m, team, home, goals) for m, (host, guest, a, b, *_) in enumerate(matches.to_numpy())
+            for team, home, goals in [(guest, 0, b), (host, 1, a)]]  # fmt: skip
+    pd.DataFrame(rows, columns=["Id", "Team", "Home", "Goals"]).to_csv("sides.csv", index=False)
+    btlasso("fit sides.csv --item Team --match Id --home Home --score Goals --out out")
+    btlasso("predict out/model.json sides.csv")
+    written = pd.read_csv("out/predictions.csv")
+    assert written["Id"].tolist() == list(matches.index)
+    assert written[["first", "second"]].to_numpy().tolist() == matches.iloc[:, :2].values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("plot absent.json", "absent.json: No such file"),
+        ("plot matches.csv", "not a saved btlasso result"),
+        ("plot out/model.json --terms Rum", "did you mean 'Run'"),
+        ("plot fit.json --highlight Elm", "no path"),
+        ("predict path.json matches.csv", "not one fitted model"),
+        ("predict out/model.json matches.csv --out matches.csv", "would overwrite"),
+        ("predict out/model.json matches.csv --kind goals", "--kind goals is not one of"),
+    ],
+)
+def test_errors(cv, refused, command, message):
+    cv.best.save("fit.json")
+    cv.path.save("path.json")
+    assert message in refused(command)
