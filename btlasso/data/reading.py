@@ -193,7 +193,7 @@ def _typed_frame(
     decimal: str | None,
     delimiter: str | None,
 ) -> pd.DataFrame:
-    numerals = [_numerals(column) for column in columns]
+    numerals = _number_columns(columns)
     file_mark = sole_mark(filter(None, numerals))
     typed = []
     for name, column, numbers in zip(names, columns, numerals, strict=True):
@@ -212,6 +212,25 @@ def _typed_frame(
         else:
             typed.append(_narrowed(column.spread(numbers.values(mark or "."), np.nan, float)))
     return pd.DataFrame(dict(enumerate(typed))).set_axis(names, axis="columns")
+
+
+def _number_columns(columns: Sequence[Coded]) -> list[Numerals | None]:
+    """Each column as numbers, or None for text.
+
+    Where "10%" stands beside "Control" in one column it is a name, and so it is in the others.
+    """
+    numerals = [_numerals(column) for column in columns]
+    texts = [column for column, numbers in zip(columns, numerals, strict=True) if numbers is None]
+    names = {cell for column in texts for cell in column.values}
+
+    def respells_a_name(column: Coded, numbers: Numerals) -> bool:
+        cells = compress(zip(column.values, numbers.values("."), strict=True), numbers.is_number)
+        return any(cell in names and clean(cell) != clean(number) for cell, number in cells)
+
+    return [
+        None if numbers is None or respells_a_name(column, numbers) else numbers
+        for column, numbers in zip(columns, numerals, strict=True)
+    ]
 
 
 def _numerals(column: Coded) -> Numerals | None:

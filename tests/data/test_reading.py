@@ -107,6 +107,12 @@ def test_identifiers_keep_their_digits(saved):
     assert len(Comparisons.from_wins(frame).items) == 4
 
 
+def test_a_name_that_looks_like_a_number_is_one_name_in_both_columns(saved):
+    frame = read_table(saved("winner,loser,x\n5%,10%,2.50\n10%,Control,NA\n"))
+    assert Comparisons.from_wins(frame).items == ("10%", "5%", "Control")
+    assert frame["x"][0] == 2.5
+
+
 def test_an_open_date_order_is_refused_until_it_is_settled(saved):
     path = saved(dated("01/02/19", "03/02/19", "02/03/19"))
     with pytest.raises(DataError, match=r"'01/02/19' at row 0.*dayfirst="):

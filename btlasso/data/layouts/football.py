@@ -67,8 +67,8 @@ def from_football_data(
         Dates have the day first, as published, unless the file shows otherwise or this is False.
     """
     files = [file for path in paths for file in as_tuple(path)]
-    if not files:
-        raise DataError("from_football_data needs at least one file")
+    if not files or any(hasattr(path, "columns") for path in paths):
+        raise DataError("from_football_data takes one or more files; for a frame use from_matches")
     seasons = []
     for file in files:
         # Some older files have cells past their header, all of them after the columns used here.
