@@ -7,7 +7,6 @@ import numpy as np
 
 import btlasso as bt
 
-from ..goals.kernels import MOST_GOALS
 from .files import report_files, table_file
 from .flags import UsageError, given, refuse
 from .models import has_order
@@ -23,6 +22,7 @@ _NAMES = {
     "bivariate": "Bivariate Poisson",
     "dixon_coles": "Dixon-Coles",
 }
+_MOST_GOALS = 50  # of one side in one match; higher scores are points, not goals
 _SCORES, _FORECASTS, _SAVED = "scores.csv", "forecasts.csv", "comparison.json"
 _HINDSIGHT = (
     "Note: folds train on later matches too. To forecast from the past alone, use --rolling."
@@ -77,6 +77,6 @@ def _models(arguments: Namespace, data: bt.Comparisons) -> dict[str, Any]:
 def _suited(data: bt.Comparisons) -> list[str]:
     """The default models that the data can support. Basketball points, say, are not goals."""
     scores = np.empty(0) if data.scores is None else data.scores[~np.isnan(data.scores)]
-    has_goals = scores.size and np.isin(scores, range(MOST_GOALS + 1)).all()
+    has_goals = scores.size and np.isin(scores, range(_MOST_GOALS + 1)).all()
     goal_models = ["poisson", "dixon_coles"] if has_goals else []
     return ["binary", "davidson", *goal_models, *([] if data.odds is None else ["odds"])]

@@ -28,9 +28,8 @@ def test_sides(matches, btlasso, pairing):
     home = matches.set_axis(["Team", "Other", "Goals", "_", "Run", "__", "Day"], axis=1)
     away = matches.set_axis(["Other", "Team", "_", "Goals", "__", "Run", "Day"], axis=1)
     pd.concat([away.assign(Home=0), home.assign(Home=1)]).to_csv("sides.csv", index=False)
-    btlasso(
-        f"fit sides.csv --item Team --home Home --score Goals {pairing} --global-effect Run --out out"
-    )
+    columns = f"--item Team --home Home --score Goals {pairing}"
+    btlasso(f"fit sides.csv {columns} --global-effect Run --out out")
     assert_wrote(WITH_RUN.fit(comparisons(matches)).tidy())
 
 
