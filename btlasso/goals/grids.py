@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from .kernels import average_grids
+from .kernels import BIVARIATE, INFLATED, average_grids
 
 
 class Forecast(NamedTuple):
@@ -26,7 +26,19 @@ def forecast(family: int, eta: Floats, shares: Floats, max_goals: int) -> Foreca
     return Forecast(outcomes / total, goals / total, scores / total[..., None])
 
 
-def batches(n_matches: int, numbers_per_match: int) -> list[slice]:
-    """At least one run of matches, each small enough to hold in about 10 MB."""
-    size = max(1, 1_000_000 // numbers_per_match)
-    return [slice(start, start + size) for start in range(0, max(n_matches, 1), size)]
+def goal_distributions(family: int, eta: Floats, weights: Floats, max_goals: int) -> Floats:
+    """Each side's chance of 0 to "`max_goals` or more" goals, averaged over matches.
+
+    These margins of the grid are Poisson, which is far quicker to compute.
+    """
+    rates = np.exp(eta[:, :2]) + np.exp(eta[:, 2:3]) * (family >= BIVARIATE)
+    if family == INFLATED:
+        extra = 1 / (1 + np.exp(-eta[:, 3]))
+        rates = np.concatenate([rates, np.exp(eta[:, [4, 4]])])
+        weights = np.concatenate([weights * (1 - extra), weights * extra])
+    shares, chance = np.empty((2, max_goals + 1)), np.exp(-rates)
+    for goals in range(max_goals):
+        shares[:, goals] = weights @ chance
+        chance *= rates / (goals + 1)
+    shares[:, -1] = np.maximum(1 - shares[:, :-1].sum(axis=1), 0)
+    return shares

@@ -30,13 +30,13 @@ def find_mode(density: Density, precisions: Floats, start: Floats) -> Mode:
     """Maximise the density by Newton's method with the exact Hessian and backtracking."""
     point = density.at(start, precisions, curved=True)
     tolerance = _GAIN_TOLERANCE * density.weights.sum()
+    rounding = 1e-12 * (abs(point.value) + (density.weights @ density.goals).sum())
     for _ in range(_MOST_STEPS):
         factor, concave = _factorise(point.information)
         step = lapack.dpotrs(factor, point.gradient)[0]
         gain = float(step @ point.gradient)
         if concave and gain < tolerance:
             return Mode(point, _invert(factor))
-        rounding = 1e-12 * (abs(point.value) + density.weights @ density.goals.sum(axis=1))
         length = 2 / max(2, np.abs(step).max())  # no rate leaps by more than a few powers of e
         while length > 1e-12:
             trial = density.at(point.beta + length * step, precisions, curved=True)
@@ -53,7 +53,7 @@ def find_mode(density: Density, precisions: Floats, start: Floats) -> Mode:
 
 def _start(density: Density) -> Floats:
     beta = density.layout.spread("start")
-    goals = density.weights @ density.goals.mean(axis=1) / density.weights.sum()
+    goals = (density.weights @ density.goals).mean() / density.weights.sum()
     beta[density.layout.blocks["Mean"]] = np.log(goals + 0.01)
     return beta
 
@@ -61,11 +61,13 @@ def _start(density: Density) -> Floats:
 def _factorise(information: Floats) -> tuple[Floats, bool]:
     """A Cholesky factor, damped where the density is not concave, and whether it is concave."""
     factor, failed = lapack.dpotrf(information)
-    concave, damping = not failed, 1e-9 * np.abs(information).max()
+    if not failed:
+        return factor, True
+    damping = 1e-9 * np.abs(information).max()
     while failed and 0 < damping < np.inf:
         factor, failed = lapack.dpotrf(information + damping * np.eye(len(information)))
         damping *= 4
-    return factor, concave
+    return factor, False
 
 
 def _invert(factor: Floats) -> Floats:

@@ -94,9 +94,11 @@ class Layout:
 
     def predictors(self, beta: Floats, columns: Ints) -> Floats:
         """The predictors as (..., match, predictor). An unknown team has the mean effects."""
-        values = np.where(columns < 0, 0, beta[..., columns])
-        for block, slots in zip(self.team_blocks.values(), self._team_slots, strict=True):
-            values += beta[..., None, None, block].mean(axis=-1) * ((columns < 0) & slots)
+        absent = columns < 0
+        values = beta[..., columns]
+        if absent.any():
+            means = np.stack([beta[..., b].mean(axis=-1) for b in self.team_blocks.values()], -1)
+            values = np.where(absent, (means @ self._team_slots)[..., None, :], values)
         return values @ np.eye(N_PREDICTORS)[self.feeds]
 
     def stranger_variances(self, sigmas: Floats, columns: Ints) -> Floats:

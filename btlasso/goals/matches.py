@@ -13,7 +13,7 @@ from ..design.components import label_components
 from ..errors import DataError, LimitError, counted, listing
 from ..storage import stored
 from .density import Density
-from .grids import batches, forecast
+from .grids import goal_distributions
 from .kernels import MOST_GOALS
 from .layout import Layout
 
@@ -105,12 +105,9 @@ class Matches:
         layout, weights = self.setting.layout, self.density.weights / self.density.weights.sum()
         most = max(int(self.scores.max()), 5)
         observed = [np.bincount(side, weights, most + 1) for side in self.scores.T]
-        grid, shares = np.zeros((most + 1, most + 1)), np.full(len(betas), 1 / len(betas))
-        for rows in batches(len(weights), len(betas) * len(layout.feeds) + grid.size):
-            eta = layout.predictors(betas, self.density.columns[rows]).swapaxes(0, 1)
-            scores = forecast(layout.family, eta, shares, most).scores
-            grid += np.tensordot(weights[rows], scores, 1)
-        return np.array([observed, [grid.sum(axis=1), grid.sum(axis=0)]])
+        etas = (layout.predictors(beta, self.density.columns) for beta in betas)
+        expected = [goal_distributions(layout.family, eta, weights, most) for eta in etas]
+        return np.array([observed, np.mean(expected, axis=0)])
 
 
 def _usable(

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from ..data import Comparisons
 from ..errors import ModelError, check_choice
+from ..parallel import one_blas_thread
 from . import kernels
 from .fit import GoalFit
 from .matches import Matches
@@ -84,7 +85,8 @@ class GoalModel:
     def fit(self, data: Comparisons) -> GoalFit:
         """The posterior mode with a normal approximation, or the maximum-likelihood fit."""
         matches = self._matches(data)
-        return GoalFit.by_likelihood(matches) if self.prior is None else GoalFit.shrunk(matches)
+        with one_blas_thread():
+            return GoalFit.shrunk(matches) if self.prior else GoalFit.by_likelihood(matches)
 
     def sample(
         self,

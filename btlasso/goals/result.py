@@ -14,7 +14,7 @@ from ..errors import DataError, ModelError, check_choice, check_number, counted
 from ..report import Section
 from ..results.base import Result, Text
 from ..results.wording import note_lines
-from .grids import Forecast, batches, forecast
+from .grids import Forecast, forecast
 from .kernels import MOST_GOALS
 from .matches import GoalSetting
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS = ("outcomes", "goals", "scores")
+_BATCH_SIZE = 1_000_000  # numbers held at once while predicting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,10 +143,8 @@ class GoalResult(Result):
                 'pass unknown="average" to take the groups as equally strong'
             )
         columns = layout.columns(first, second, data.neutral)
-        parts = [
-            forecast(layout.family, self._nodes(columns[rows]), shares, max_goals)
-            for rows in batches(len(data), len(shares) * len(layout.feeds))
-        ]
+        batches = np.array_split(columns, 1 + columns.size * len(shares) // _BATCH_SIZE)
+        parts = [forecast(layout.family, self._nodes(b), shares, max_goals) for b in batches]
         return Forecast(*map(np.concatenate, zip(*parts, strict=True)))
 
     def ranking(self) -> pd.DataFrame:
@@ -176,7 +175,7 @@ class GoalResult(Result):
     def summary(self) -> Text:
         """The model, its overall terms, the ranking and the notes, to read."""
         tables = [
-            table.to_string(index=False, float_format="{:.3f}".format)
+            table.to_string(index=False, float_format="{:.3f}".format, na_rep="")
             for table in (self._overall(), self.ranking())
         ]
         parts = [f"{self.title}\n{self._extent}", *tables, "\n".join(note_lines(self.notes))]
@@ -207,11 +206,12 @@ class GoalResult(Result):
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""
         overall, ranking = self._overall(), self.ranking()
-        findings = [f"{self.title}: {self._extent}.", *_findings(overall, ranking), *self.notes]
+        findings = [f"{self.title}: {self._extent}.", *_findings(overall, ranking)]
+        findings += [f"Note: {note}" for note in self.notes]
         about = "Strength is attack plus defence, on the log scale of goals. Higher is better."
         teams = [self.plot_attack_defence(), self.plot()] if figures else []
         return [
-            Section("Overview", findings, [overall]),
+            Section("Findings", findings, [overall]),
             Section("Teams", [about], [ranking], teams),
             *([Section("Goals", figures=[self.plot_goals()])] if figures else []),
             Section("Coefficients", tables=[self.tidy()]),

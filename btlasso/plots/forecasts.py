@@ -1,0 +1,83 @@
+"""Figures that compare forecasters: calibration, and their edge over a baseline."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from . import style
+
+_TITLES = {"all": "All matches", "win": "First (home) wins", "draw": "Draws", "loss": "Second wins"}
+_BOX = {"low": "whislo", "q1": "q1", "median": "med", "q3": "q3", "high": "whishi", "mean": "mean"}
+
+
+def plot_calibration(table: pd.DataFrame) -> Figure:
+    """Draw a panel per ``outcome`` and a line per ``model``, ``observed`` against ``forecast``."""
+    models = list(table["model"].unique())
+    colours = dict(zip(models, style.colours(len(models)), strict=True))
+    width = 10.4 + style.names_width(models)
+    figure = style.new_figure(width, max(3.6, 0.5 + 0.2 * len(models)), "Calibration")
+    panels = list(table.groupby("outcome", sort=False))
+    for ax, (outcome, rows) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        style.style_axes(ax)
+        style.set_title(ax, _TITLES[str(outcome)])
+        ax.axline((0, 0), slope=1, color=style.MUTED, linewidth=0.6, linestyle="--")
+        for model, bins in rows.groupby("model", sort=False):
+            ax.plot(bins["forecast"], bins["observed"], "o-", c=colours[model], ms=2.5, lw=1)
+        top = min(1, rows[["forecast", "observed"]].to_numpy().max() + 0.06)
+        ax.set(xlim=(0, top), ylim=(0, top), xlabel="Forecast chance", box_aspect=1)
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.axes[0].set_ylabel("How often it happened")
+    legend = figure.legend(
+        [Line2D([], [], color=colour, marker="o", ms=2.5, lw=1) for colour in colours.values()],
+        [""] * len(models),
+        loc="outside right center",
+        frameon=False,
+        fontsize=style.NAME_SIZE,
+    )
+    for text, model in zip(legend.get_texts(), models, strict=True):
+        text.set(text=style.literal(model), color=style.INK, **style.LITERAL)
+    return figure
+
+
+def plot_edges(table: pd.DataFrame, baseline: str) -> Figure:
+    """Draw box plots of each model's probability for the true outcome less the baseline's.
+
+    The table has a row for each ``model`` and ``outcome``, with the quantiles ``low``, ``q1``,
+    ``median``, ``q3`` and ``high``, and the ``mean``.
+    """
+    models = list(table["model"].unique())
+    size = 10.0 + style.names_width(models), 1.4 + 0.32 * len(models)
+    figure = style.new_figure(*size, f"Probability of the true outcome, less that of {baseline}")
+    panels = list(table.groupby("outcome", sort=False))
+    axes = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    line = {"color": style.ACCENT, "linewidth": 0.9}
+    for ax, (outcome, rows) in zip(axes, panels, strict=True):
+        ax.bxp(
+            rows.rename(columns=_BOX).to_dict("records"),
+            range(len(rows)),
+            widths=0.55,
+            orientation="horizontal",
+            manage_ticks=False,
+            patch_artist=True,
+            showfliers=False,
+            showcaps=False,
+            showmeans=True,
+            boxprops={"facecolor": (style.ACCENT, 0.15), "edgecolor": style.ACCENT},
+            whiskerprops=line,
+            medianprops=line,
+            meanprops={"marker": "o", "markersize": 3, "mfc": style.INK, "mec": "none"},
+        )
+        ax.axvline(0, color=style.MUTED, linewidth=0.6, zorder=0)
+        style.style_axes(ax)
+        style.set_title(ax, _TITLES[str(outcome)])
+        style.name_rows(ax, models)
+    figure.supxlabel(
+        f"Probability of the true outcome, less that of {style.literal(baseline)}. "
+        "Boxes hold the middle half and whiskers 90%; dots are means.",
+        color=style.INK,
+        size=9,
+        **style.LITERAL,
+    )
+    return figure
