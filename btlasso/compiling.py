@@ -28,6 +28,11 @@ def inner(function: _Function) -> _Function:
     return cast(_Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: _Function) -> _Function:
+    """Paste a function into its one caller. Each level of calls compiles all below it again."""
+    return cast(_Function, njit(inline="always", **_OPTIONS)(function))
+
+
 class _Announcer(event.Listener):
     """Explains the pause when a kernel is not in the cache."""
 

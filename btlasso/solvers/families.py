@@ -161,6 +161,7 @@ def derivatives(
 
     # −log(σ(a + η) − σ(b + η)) = log(1 + e^(−a−η)) + log(1 + e^(b+η)) − log(1 − e^(b−a))
     halve_draws = family.kind == BINARY
+    run, run_weight = 1.0, 0.0  # rows of equal weight share one logarithm
     for i in range(len(level)):
         k, eta = level[i], slope[i]
         w = weight[i] / 2 if halve_draws and k == 1 else weight[i]
@@ -170,8 +171,12 @@ def derivatives(
         odds = math.exp(eta)
         over, under = by_level[k, 6] / odds, by_level[k, 7] * odds
         product = (1 + over) * (1 + under)
-        loss += w * math.log(product)
-        not_over, not_under = (1 + under) / product, (1 + over) / product
+        if w != run_weight or run > 1e50:
+            loss += run_weight * math.log(run)
+            run, run_weight = 1.0, w
+        run *= product
+        share = 1 / product
+        not_over, not_under = (1 + under) * share, (1 + over) * share
         pull_up, pull_down = w * over * not_over, w * under * not_under
         bend_a, bend_b = pull_up * not_over, pull_down * not_under
         slope[i] = pull_down - pull_up
@@ -181,6 +186,7 @@ def derivatives(
         by_level[k, 2] += bend_a
         by_level[k, 4] += bend_b
         by_level[k, 5] += w
+    loss += run_weight * math.log(run)
 
     for k in range(1, 0 if halve_draws else last):
         w = by_level[k, 5]

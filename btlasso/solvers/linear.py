@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..compiling import inner, kernel
 from .families import Family
 from .problem import Penalty, Problem, Ridge, Rows
-from .smooth import Local, multiply
+from .smooth import Local, apply_ridge, multiply
 
 # Conjugate gradients win early for one right-hand side. Merging groups needs many.
 _LARGEST_FACTOR_UNPENALISED = 800
@@ -63,6 +63,33 @@ def reduce(full: Floats, variable: Ints, size: int, matrix: Floats) -> None:
             a, b = max(variable[j], variable[k]), min(variable[j], variable[k])
             if a < size:
                 matrix[a * size + b] += full[j * n + k] * (2 if a == b and j != k else 1)
+
+
+@inner
+def secant_update(
+    ridge: Ridge, full: Floats, step: Floats, gradient: Floats, old: Floats, image: Floats
+) -> None:
+    """Bring the likelihood's Hessian in line with a step's change of gradient (BFGS).
+
+    `old` is the gradient before the step. It and `image` are overwritten.
+    """
+    n = len(step)
+    apply_ridge(ridge, step, image)
+    for j in range(n):
+        old[j], image[j] = gradient[j] - old[j] - image[j], 0.0
+    for j in range(n):
+        for k in range(j):
+            image[j] += full[j * n + k] * step[k]
+            image[k] += full[j * n + k] * step[j]
+        image[j] += full[j * n + j] * step[j]
+    seen, expected = 0.0, 0.0
+    for j in range(n):
+        seen += old[j] * step[j]
+        expected += image[j] * step[j]
+    if 0.5 * expected < seen < 2 * expected:  # else it is rounding error, or a new Hessian is due
+        for j in range(n):
+            for k in range(j + 1):
+                full[j * n + k] += old[j] * old[k] / seen - image[j] * image[k] / expected
 
 
 @kernel

@@ -13,32 +13,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import kernel
+from ..compiling import inlined, kernel
 from .cuts import Network
 from .groups import Groups, number_variables, regroup, split
-from .linear import System, add_quadratic, factor, reduce, solve
+from .linear import System, add_quadratic, factor, reduce, secant_update
 from .problem import Problem, Solution
 from .smooth import Local, assemble, diagonal, evaluate
-from .walk import meet, settle, yield_or_merge
+from .walk import walk
 
 MAX_ITERATIONS = 500
+# Where rounding error hides the distance to the optimum, so many steps within tolerance will do.
+_MOST_POLISHING = 8
 _STATE = np.dtype(
-    [
-        (name, "i8")
-        for name in (
-            "position",
-            "size",
-            "started",
-            "factored",
-            "has_full",
-            "polished",
-            "nf",
-            "nm",
-            "nc",
-        )
-    ]
+    [(name, "i8") for name in ("position", "polished", "factored", "kept")]
     + [(name, "f8") for name in ("loss", "smooth", "penalty", "residual", "step")]
 )
+# The rows of `_Work.vectors`. The last three are scratch.
+_BETA, _GRADIENT, _PULL, _FORCE, _ORIGIN, _OLD_GRADIENT, _STEP, _A, _B, _C = range(10)
 
 
 class _Work(NamedTuple):
@@ -49,7 +40,7 @@ class _Work(NamedTuple):
     system: System
     variable: Ints
     vectors: Floats
-    full: Floats  # the Hessian by coefficient, where keeping it is cheaper than assembling
+    kept: Floats  # the Hessian by coefficient, where rows are so many that assembly is dear
     merges: Floats
 
 
@@ -64,32 +55,39 @@ def solve_newton(
 
     `precision` bounds the estimated distance to the optimum, which a small gradient alone does not.
     """
-    n, width = problem.rows.column.shape
-    size = len(start)
-    vectors = np.zeros((9, size))
-    vectors[0] = start
-    members = len(problem.penalty.members)
-    work = _Work(
-        np.zeros(1, _STATE),
-        Local.blank(problem),
-        Groups.blank(problem.penalty),
-        Network.blank(problem.penalty),
-        System.blank(problem),
-        np.empty(size, np.int64),
-        vectors,
-        np.empty(size * size if members and n * width**2 > 16 * size**2 else 0),
-        np.empty((members + 1, size)),
-    )
+    work = _begin(problem, start)
+    (n_rows, width), size = problem.rows.column.shape, len(start)
     solution = Solution.blank(len(lambdas), size)
     # Come back to Python several times a second, for Ctrl-C and the progress bar.
-    budget = 1 + int(2e8 / (n * (width**2 + 50) + size**3 / 50))
+    budget = 1 + int(2e8 / (n_rows * (width**2 + 50) + size**3 / 50))
     done, tolerance = 0, problem.tolerance
     while done < len(lambdas):
         done = _iterate(problem, lambdas, work, solution, tolerance, precision, budget)
         advance(done)
-    global LAST
-    LAST = work.state
     return solution
+
+
+def _begin(problem: Problem, start: Floats) -> _Work:
+    rows, family, penalty, ridge, _, _ = problem
+    (n_rows, width), size = rows.column.shape, len(start)
+    n_members = len(penalty.members)
+    work = _Work(
+        np.zeros(1, _STATE),
+        Local.blank(problem),
+        Groups.blank(penalty),
+        Network.blank(penalty),
+        System.blank(problem),
+        np.empty(size, np.int64),
+        np.zeros((_C + 1, size)),
+        np.empty(size**2 if n_members and n_rows * width**2 > 16 * size**2 else 0),
+        np.empty((n_members + 1, size)),
+    )
+    state, (beta, gradient, pull, *_) = work.state[0], work.vectors
+    beta[:] = start
+    state["loss"], state["smooth"] = evaluate(rows, family, ridge, beta, work.local, gradient)
+    state["penalty"] = regroup(penalty, beta, work.groups, pull)
+    diagonal(rows, family, ridge, work.local, work.system.mass)
+    return work
 
 
 @kernel
@@ -102,167 +100,137 @@ def _iterate(
     precision: float,
     budget: int,
 ) -> int:
+    """Take up to `budget` steps, and return how many λs are done."""
     rows, family, penalty, ridge, tie, unit = problem
-    _, local, groups, network, system, variable, vectors, full, merges = work
-    state = work.state[0]
-    beta, gradient, pull, force = vectors[0], vectors[1], vectors[2], vectors[3]
-    origin, now, target, response = vectors[4], vectors[5], vectors[6], vectors[7]
-    change = vectors[8]
-    n, (n_rows, width) = len(beta), rows.column.shape
+    states, local, groups, network, system, variable, vectors, kept, merges = work
+    state, force = states[0], vectors[_FORCE]
     n_members = 0 if penalty.squared else len(groups.order)
-    if not state.started:
-        state.loss, state.smooth = evaluate(rows, family, ridge, beta, local, gradient)
-        state.penalty = regroup(penalty, beta, groups, pull)
-        diagonal(rows, family, ridge, local, system.mass)
-        state.started = 1
-
-    while state.position < len(lambdas) and budget > 0:
-        budget -= 1
+    for _ in range(budget):
         at = state.position
+        if at == len(lambdas):
+            break
         lam, iteration = lambdas[at], solution.iterations[at]
-        for j in range(n):
-            force[j] = -gradient[j] - lam * pull[j]
         size = number_variables(penalty, groups, tie, variable)
-        for a in range(size + 1):
-            target[a] = 0.0
-        same = True
-        for j in range(n):
-            target[variable[j]] += force[j] / unit[j]
-            same &= variable[j] == system.variable[j]
-        residual = 0.0
-        for a in range(size):
-            residual = max(residual, abs(target[a]))
-        ratio = residual / state.residual if iteration else 0.0
-
-        surplus = 0.0
-        settled = residual <= tolerance and (
-            iteration == 0 or ratio * state.step <= precision or state.polished >= 8
-        )
+        residual, same = _measure(vectors, lam, unit, variable, size, system.variable)
+        rate = residual / state.residual if iteration else 0.0
+        close = iteration == 0 or rate * state.step <= precision
+        settled = residual <= tolerance and (close or state.polished >= _MOST_POLISHING)
         state.polished += residual <= tolerance
+
+        # Cuts cost more than a pass over few rows, so they wait while the groups stay the same.
+        surplus = 0.0
         if (
             settled
-            or iteration == 1
-            or iteration == 2
-            or (iteration > 0 and not same)
             or not state.factored
+            or (iteration and (iteration < 3 or not same or len(kept)))
         ):
-            state.nc += 1
+            whole = np.int64(0), n_members, np.bool_(True)
             surplus = split(
-                penalty,
-                lam,
-                groups,
-                network,
-                force,
-                system.mass,
-                unit,
-                tolerance,
-                np.int64(0),
-                n_members,
-                lam >= 0,
+                penalty, lam, groups, network, force, system.mass, unit, tolerance, *whole
             )
         converged = settled and surplus <= tolerance
         if converged or iteration >= MAX_ITERATIONS:
-            for j in range(n):
-                solution.beta[at, j] = beta[j]
-            solution.loglik[at] = -state.loss
+            for j in range(len(force)):
+                solution.beta[at, j] = vectors[_BETA, j]
+            solution.loglik[at], solution.converged[at] = -state.loss, converged
             solution.objective[at] = state.smooth + lam * state.penalty
             solution.optimality[at] = max(residual, surplus)
-            solution.converged[at] = converged
-            state.position += 1
-            state.polished = 0
+            state.position, state.polished = at + 1, 0
             continue
-        solution.iterations[at] += 1
         if surplus > tolerance:
-            size = number_variables(penalty, groups, tie, variable)
-            same = False
-
-        dense = size * size <= len(system.matrix)
-        sweep = n_rows * (2.0 * width + 40) + 0.5 * size * size
-        rebuild = n_rows * (0.7 * width * width + 20) + size**3 / 50 + 2.0 * size * size
-        slow = (
-            iteration > 0
-            and same
-            and (
-                ratio > 0.5
-                or math.log(tolerance / residual) / math.log(ratio) > 2 + rebuild / sweep
-            )
-        )
-        if (
-            slow
-            or not same
-            or not dense
-            or not state.factored
-            or (penalty.squared and iteration == 0)
-        ):
-            state.nf += 1
-            fresh = slow or not state.has_full
-            for j in range(n):
-                system.variable[j] = variable[j]
-            if fresh:
-                diagonal(rows, family, ridge, local, system.mass)
-            if fresh and len(full):
-                for j in range(n):
-                    variable[j] = j
-                assemble(rows, family, local, variable, n, full)
-                state.has_full = 1
-            damping = 0.0
-            while dense:
-                if len(full):
-                    reduce(full, system.variable, size, system.matrix)
-                else:
-                    assemble(rows, family, local, system.variable, size, system.matrix)
-                add_quadratic(ridge, penalty, lam, system.variable, size, system.matrix)
-                if factor(system, size, damping) or damping > 1:
-                    break
-                damping = max(100 * damping, 1e-13)
-            state.factored = 1
-
-        place = system.variable
-        for a in range(size + 1):
-            target[a] = 0.0
-        for j in range(n):
-            target[place[j]] += force[j]
-            now[place[j]] = origin[j] = beta[j]
+            size, same = number_variables(penalty, groups, tie, variable), False
+        solution.iterations[at] += 1
         state.residual = max(residual, surplus)
-        accuracy = 1e-10 if n_members else 1e-3
-        solve(rows, family, ridge, local, system, size, target, accuracy)
-        for a in range(size):
-            target[a] += now[a]
-        n_merges, n_events = 0, 0
-        while n_members:
-            s, k = meet(penalty, groups, place, size, now, target)
-            if k < 0:
-                break
-            for a in range(size + 1):
-                response[a] = 0.0
-            response[place[groups.order[k - 1]]] += 1.0
-            response[place[groups.order[k]]] -= 1.0
-            solve(rows, family, ridge, local, system, size, response, accuracy)
-            n_events += 1
-            state.nm += 1
-            strength = lam * penalty.strength[s] if n_events < 4 * n_members else math.inf
-            n_merges = yield_or_merge(
-                groups, penalty.floor, strength, k, place, size, target, response, merges, n_merges
-            )
-        settle(groups, n_members, place, target, force)
 
-        before = state.smooth + lam * state.penalty
-        promised, state.step = -lam * state.penalty, 0.0
-        for j in range(n):
-            beta[j] = force[j]
-            change[j] = force[j] - origin[j]
-            promised += gradient[j] * change[j]
-            state.step = max(state.step, abs(change[j]) * unit[j])
-        length = 1.0
-        for attempt in range(80):
-            state.loss, state.smooth = evaluate(rows, family, ridge, beta, local, gradient)
-            state.penalty = regroup(penalty, beta, groups, pull)
-            if attempt == 0:
-                promised += lam * state.penalty
-            gain = state.smooth + lam * state.penalty - before
-            if gain <= 1e-4 * length * promised + 1e-12 * before + 1e-3 * tolerance * 1e-3:
-                break
-            length *= 0.3
-            for j in range(n):
-                beta[j] = origin[j] + length * change[j]
+        stale = iteration > 0 and same and _too_slow(problem, size, rate, tolerance / residual)
+        dense = size * size <= len(system.matrix)
+        new_lambda = penalty.squared and iteration == 0
+        if stale or new_lambda or len(kept) or not (same and dense and state.factored):
+            _renew(problem, lam, work, size, stale or not state.kept)
+        model = rows, family, ridge, local, system
+        walk(model, penalty, lam, groups, size, vectors[_BETA], force, vectors[_A:], merges)
+        _backtrack(problem, lam, work, tolerance)
+        if len(kept):
+            secant_update(
+                ridge, kept, vectors[_STEP], vectors[_GRADIENT], vectors[_OLD_GRADIENT], vectors[_A]
+            )
     return int(state.position)
+
+
+@inlined
+def _measure(
+    vectors: Floats, lam: float, unit: Floats, variable: Ints, size: int, factored: Ints
+) -> tuple[float, bool]:
+    """Set the forces. Return the largest on a variable, and whether the factor's are the same."""
+    for a in range(size + 1):
+        vectors[_A, a] = 0.0
+    same = True
+    for j in range(len(unit)):
+        vectors[_FORCE, j] = -vectors[_GRADIENT, j] - lam * vectors[_PULL, j]
+        vectors[_A, variable[j]] += vectors[_FORCE, j] / unit[j]
+        same &= variable[j] == factored[j]
+    residual = 0.0
+    for a in range(size):
+        net = abs(vectors[_A, a])
+        residual = max(residual, net) if net == net else math.inf  # NaN must not pass for zero
+    return residual, same
+
+
+@inlined
+def _too_slow(problem: Problem, size: int, rate: float, needed: float) -> bool:
+    """Whether a new Hessian costs less than the steps that the old one still needs at this rate."""
+    n_rows, width = problem.rows.column.shape
+    step_cost = n_rows * (2.0 * width + 40) + 0.5 * size * size
+    hessian_cost = n_rows * (0.7 * width * width + 20) + size * size * (size / 50 + 2)
+    return rate > 0.5 or math.log(needed) / math.log(rate) > 2 + hessian_cost / step_cost
+
+
+@inlined
+def _renew(problem: Problem, lam: float, work: _Work, size: int, fresh: bool) -> None:
+    """Factor the Hessian in the present variables; unless `fresh`, from the one that was kept."""
+    rows, family, penalty, ridge, _, _ = problem
+    states, local, _, _, system, variable, _, kept, _ = work
+    for j in range(len(variable)):
+        system.variable[j], variable[j] = variable[j], j
+    if fresh:
+        diagonal(rows, family, ridge, local, system.mass)
+        if len(kept):
+            assemble(rows, family, local, variable, len(variable), kept)
+    states[0].factored, states[0].kept = 1, len(kept)
+    damping = 0.0
+    while size * size <= len(system.matrix):
+        if len(kept):
+            reduce(kept, system.variable, size, system.matrix)
+        else:
+            assemble(rows, family, local, system.variable, size, system.matrix)
+        add_quadratic(ridge, penalty, lam, system.variable, size, system.matrix)
+        if factor(system, size, damping) or damping > 1:
+            break
+        damping = max(100 * damping, 1e-13)
+
+
+@inlined
+def _backtrack(problem: Problem, lam: float, work: _Work, tolerance: float) -> None:
+    """Move towards the point that `walk` left in the forces, as far as the objective falls."""
+    rows, family, penalty, ridge, _, unit = problem
+    state, vectors = work.state[0], work.vectors
+    beta, gradient = vectors[_BETA], vectors[_GRADIENT]
+    before = state.smooth + lam * state.penalty
+    promised, state.step = -lam * state.penalty, 0.0
+    for j in range(len(beta)):
+        vectors[_ORIGIN, j], vectors[_OLD_GRADIENT, j] = beta[j], gradient[j]
+        beta[j], vectors[_STEP, j] = vectors[_FORCE, j], vectors[_FORCE, j] - beta[j]
+        promised += gradient[j] * vectors[_STEP, j]
+        state.step = max(state.step, abs(vectors[_STEP, j]) * unit[j])
+    rounding = 1e-12 * before + 1e-6 * tolerance
+    for attempt in range(80):
+        state.loss, state.smooth = evaluate(rows, family, ridge, beta, work.local, gradient)
+        state.penalty = regroup(penalty, beta, work.groups, vectors[_PULL])
+        if attempt == 0:
+            promised += lam * state.penalty
+        if state.smooth + lam * state.penalty - before <= 1e-4 * promised + rounding:
+            break
+        promised *= 0.3
+        for j in range(len(beta)):
+            vectors[_STEP, j] *= 0.3
+            beta[j] = vectors[_ORIGIN, j] + vectors[_STEP, j]

@@ -189,7 +189,8 @@ def _prox(
     for s in range(len(penalty.strength)):
         low, high = penalty.start[s], penalty.start[s + 1]
         for attempt in range(2):
-            split(penalty, lam, groups, network, force, mass, unit, tolerance, low, high, lam >= 0)
+            members = low, high, np.bool_(True)
+            split(penalty, lam, groups, network, force, mass, unit, tolerance, *members)
             ordered, begin, below = True, low, -math.inf
             for k in range(low, high):
                 if opens[k + 1]:

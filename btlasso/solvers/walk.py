@@ -5,17 +5,67 @@ the present order of groups. Entry `size` of each stands for the anchor and stay
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import inner
+from ..compiling import inlined, inner
 from .groups import Groups, bond
+from .linear import solve
 from .problem import Penalty
 
 
+@inlined
+def walk(
+    model: Any,
+    penalty: Penalty,
+    lam: float,
+    groups: Groups,
+    size: int,
+    beta: Floats,
+    force: Floats,
+    scratch: Floats,
+    merges: Floats,
+) -> None:
+    """Overwrite `force` with the minimiser of the quadratic model at `beta` plus the penalty.
+
+    `model` holds the first five arguments of `solve`. No group splits on the way.
+    """
+    variable = model[4].variable
+    now, target, response = scratch[0], scratch[1], scratch[2]
+    n_members = 0 if penalty.squared else len(groups.order)
+    accuracy = 1e-10 if n_members else 1e-3
+    for a in range(size + 1):
+        target[a] = 0.0
+    for j in range(len(beta)):
+        target[variable[j]] += force[j]
+        now[variable[j]] = beta[j]
+    solve(*model, size, target, accuracy)
+    for a in range(size):
+        target[a] += now[a]
+
+    n_merges, n_meetings = np.int64(0), 0
+    while n_members:
+        s, k = _meet(penalty, groups, variable, size, now, target)
+        if k < 0:
+            break
+        for a in range(size + 1):
+            response[a] = 0.0
+        response[variable[groups.order[k - 1]]] += 1.0
+        response[variable[groups.order[k]]] -= 1.0
+        solve(*model, size, response, accuracy)
+        n_meetings += 1
+        # Crossings could go on for long, but merges must end.
+        strength = lam * penalty.strength[s] if n_meetings < 4 * n_members else math.inf
+        n_merges = _cross_or_merge(
+            groups, penalty.floor, strength, k, variable, size, target, response, merges, n_merges
+        )
+    _settle(groups, n_members, variable, target, force)
+
+
 @inner
-def meet(
+def _meet(
     penalty: Penalty, groups: Groups, variable: Ints, size: int, now: Floats, target: Floats
 ) -> tuple[int, int]:
     """Move `now` to where two groups first meet. Return the set and the upper group's position.
@@ -38,7 +88,7 @@ def meet(
 
 
 @inner
-def yield_or_merge(
+def _cross_or_merge(
     groups: Groups,
     floor: float,
     strength: float,
@@ -89,7 +139,7 @@ def yield_or_merge(
 
 
 @inner
-def settle(groups: Groups, n_members: int, variable: Ints, target: Floats, beta: Floats) -> None:
+def _settle(groups: Groups, n_members: int, variable: Ints, target: Floats, beta: Floats) -> None:
     """Write `target` to `beta`, with the members of each group exactly equal."""
     order, anchor = groups.order, len(beta) - 1
     for j in range(len(beta)):
