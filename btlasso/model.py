@@ -12,7 +12,6 @@ from .design.terms import Term
 from .errors import ModelError, check_number
 from .parallel import progress_bar
 from .results.crossval import CrossValidation
-from .results.estimate import Estimate, Setting
 from .results.fit import Fit
 from .results.path import Path
 
@@ -103,7 +102,7 @@ class Model:
         grid = design.lambdas(lambdas)
         with progress_bar("Path", len(grid), progress) as bar:
             solution = design.solve(grid, advance=lambda done: bar.update(done - bar.n))
-        return Path(Setting.of(design), Estimate.along(design, grid, solution))
+        return Path.of(design, grid, solution)
 
     def cv(
         self,

@@ -1,7 +1,7 @@
 """Running independent tasks through joblib, with a progress bar on long runs."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,9 +21,11 @@ def _thread_pools() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread: faster on small matrices, and the same rounding on any machine."""
-    return _thread_pools().limit(limits=1)
+    with _thread_pools().limit(limits=1):
+        yield
 
 
 def random_seeds(seed: int | None) -> np.random.SeedSequence:

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Bools
+from ..arrays import Bools, Floats
 from ..data import Comparisons
 from ..errors import counted, listing
-from ..solvers.problem import Problem
-from .checks import WEAK_PRIOR
+from ..solvers.problem import Penalty, Problem
+from .checks import WEAK_PRIOR, find_unbounded, name_coefficients
+from .design import Design
 from .encoding import Encoding
+from .uncertainty import MAX_COEFFICIENTS_WITH_ERRORS
 
 
 def about_missing(data: Comparisons, complete: Bools, covariates: tuple[str, ...]) -> list[str]:
@@ -32,6 +34,26 @@ def about_fit(encoding: Encoding, problem: Problem, unbounded: tuple[str, ...]) 
             f"loses, so unpenalised terms have a weak prior (ridge {WEAK_PRIOR}). "
             f"Unbounded: {listing(unbounded, 12)}."
         )
+    return notes
+
+
+def about_no_penalty(design: Design, lambdas: Floats, beta: Floats) -> list[str]:
+    """What is wrong with the last fit of a path, if its λ is zero."""
+    encoding, notes = design.encoding, []
+    if lambdas[-1] > 0 and design.penalised:
+        return notes
+    if encoding.size - 1 > MAX_COEFFICIENTS_WITH_ERRORS:
+        notes.append(
+            f"No standard errors, as there are over {MAX_COEFFICIENTS_WITH_ERRORS:,} coefficients; "
+            "bootstrap() gives intervals."
+        )
+    if design.penalised and design.spec.ridge is None:
+        free = design.problem._replace(penalty=Penalty.none(encoding.size))
+        if names := name_coefficients(encoding, find_unbounded(encoding, free, beta), free.tie):
+            notes.append(
+                f"At λ = 0 the data puts no finite bound on {listing(names)}, so the size of those "
+                "estimates means nothing there; fit(data, lam=0) gives them a weak prior."
+            )
     return notes
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..data import Comparisons
 from ..errors import DataError, listing
+from ..parallel import one_blas_thread
 from ..solvers.problem import FIXED, Penalty, Problem, Rows, Solution
 from . import notes as say
 from .checks import (
@@ -21,6 +22,7 @@ from .penalties import build_penalty, build_ridge, tie_all, tie_groups
 from .spec import Spec
 
 
+@one_blas_thread()
 def prepare(
     spec: Spec, given: Comparisons, *, penalised: bool, groups_of: Floats | None = None
 ) -> Design:

@@ -25,7 +25,6 @@ from ..storage import TRANSIENT, stored
 from . import wording
 from .base import Result, Text
 from .bootstrap import Bootstrap
-from .estimate import Estimate, Setting
 from .fit import Fit
 from .path import Path
 
@@ -79,8 +78,7 @@ class CrossValidation(Result):
         )
         score, mean, std_error = pool(fold_scores)
         chosen = choose(mean, std_error, rule)
-        setting = Setting.of(design, *_edge_notes(design, grid, chosen))
-        path = Path(setting, Estimate.along(design, grid, solution))
+        path = Path.of(design, grid, solution, *_edge_notes(design, grid, chosen))
         scores = pd.DataFrame({"lam": grid, "score": score, "mean": mean, "std_error": std_error})
         return cls(path, scores, chosen, metric, rule, len(fold_scores), labels is not None, labels)
 

@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..design.design import Design
+from ..design.notes import about_no_penalty
 from ..design.terms import Abilities
 from ..errors import check_choice
 from ..report import Section
+from ..solvers.problem import Solution
 from ..storage import stored
 from . import tables, wording
 from .base import Result, Text
@@ -34,6 +37,12 @@ class Path(Result):
     estimates: tuple[Estimate, ...]
 
     SAVED_PROPERTIES = ("lambda_max",)
+
+    @classmethod
+    def of(cls, design: Design, lambdas: Floats, solution: Solution, *notes: str) -> Path:
+        """The path of a solution, with further notes."""
+        setting = Setting.of(design, *about_no_penalty(design, lambdas, solution.beta[-1]), *notes)
+        return cls(setting, Estimate.along(design, lambdas, solution))
 
     def __repr__(self) -> str:
         return f"<Path: {wording.extent(self.setting)}, {self._grid}>"

@@ -1,0 +1,67 @@
+"""Models and seeded data that several test files use."""
+
+import numpy as np
+import pandas as pd
+
+import btlasso as bt
+
+MATCH = (
+    "Distance",
+    "BallPossession",
+    "TacklingRate",
+    "ShotsonGoal",
+    "CompletionRate",
+    "FoulsSuffered",
+    "Offside",
+)
+BASIC = bt.Model(bt.Order(name="Home"), bt.Abilities())
+MODEL_1 = bt.Model(
+    bt.Order(per_item=True, name="Home"), bt.Abilities(), bt.ItemEffect(*MATCH, center="item")
+)
+MODEL_2 = bt.Model(bt.Order(per_item=True, split=True, name="Home"), bt.ItemEffect(*MATCH))
+EVERY_TERM = (
+    bt.Order(per_item=True),
+    bt.Abilities(fuse=True),
+    bt.SubjectEffect("x"),
+    bt.ItemEffect("z"),
+    bt.GlobalEffect("g", select=True),
+)
+
+
+def random_frame(seed, n_rows=150, n_items=5, n_levels=5):
+    """Comparisons with real effects of the order, the items, and the covariates x, z and g."""
+    rng = np.random.default_rng(seed)
+    first = rng.integers(n_items, size=n_rows)
+    second = (first + rng.integers(1, n_items, size=n_rows)) % n_items
+    x, z1, z2, g1, g2 = rng.standard_normal((5, n_rows))
+    ability, by_x, by_z = rng.integers(-1, 2, size=(3, n_items)) * 0.6
+    eta = 0.3 + ability[first] - ability[second] + x * (by_x[first] - by_x[second])
+    eta += z1 * by_z[first] - z2 * by_z[second] + 0.4 * (g1 - g2)
+    thresholds = 1.1 * (np.arange(1, n_levels) - n_levels / 2)
+    outcome = ((rng.logistic(size=n_rows) - eta)[:, None] > thresholds).sum(axis=1)
+    names = np.array([f"item{number:02}" for number in range(n_items)])
+    columns = {"first": names[first], "second": names[second], "outcome": outcome}
+    return pd.DataFrame(columns | {"x": 40 + 9 * x, "z1": z1 + 2, "z2": z2 + 2, "g1": g1, "g2": g2})
+
+
+def read(frame, n_levels=5, covariates=None, **options):
+    covariates = {"x": "x", "z": ("z1", "z2"), "g": ("g1", "g2")} | (covariates or {})
+    return bt.Comparisons.from_matches(
+        frame, outcome="outcome", levels=range(n_levels), covariates=covariates, **options
+    )
+
+
+def records(*rows):
+    """Comparisons from (winner, loser, how often)."""
+    frame = pd.DataFrame(rows, columns=["winner", "loser", "times"])
+    return bt.Comparisons.from_wins(frame, count="times")
+
+
+def column(result, name="estimate"):
+    """A column of a tidy table, by term and item."""
+    return result.tidy().set_index(["term", "item"])[name].sort_index()
+
+
+def estimates(path):
+    """A path's estimates, with a row for each term and item and a column for each λ."""
+    return pd.concat(map(column, path), axis=1)

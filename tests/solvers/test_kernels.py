@@ -1,0 +1,103 @@
+"""The compiled pieces against finite differences, brute force and scipy."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from btlasso.design.components import label_components
+from btlasso.solvers import linear
+from btlasso.solvers.cuts import Network
+from btlasso.solvers.families import Family
+from btlasso.solvers.groups import Groups, regroup, split
+from btlasso.solvers.hessian import Hessian
+from btlasso.solvers.optimality import Conditions
+from btlasso.solvers.problem import FIXED, Penalty, Problem, Ridge, Rows
+
+FAMILIES = [("cumulative", k) for k in (2, 3, 4, 5, 8)] + [("davidson", 3), ("binary", 3)]
+
+
+def problem_at_a_point(name, n_levels):
+    rng, family = np.random.default_rng(n_levels), Family.named(name, n_levels)
+    n, size = family.n_thresholds, family.n_thresholds + 7
+    rows = Rows(
+        rng.integers(n, size - 1, (40, 3)).astype(np.uint32),
+        rng.standard_normal((40, 3)),
+        (np.arange(40) % n_levels).astype(np.uint32),
+        rng.choice([1.0, 1.0, 2.5], 40),
+    )
+    ridge = Ridge(np.full(size, 0.3), np.array([[n, n + 3]]), np.array([2.0]))
+    tie = np.append(np.arange(size - 1), FIXED)
+    beta = np.concatenate([0.7 * np.arange(-n, 0), rng.standard_normal(6), [0.0]])
+    return Problem(rows, family, Penalty.none(size), ridge, tie, np.ones(size)), beta
+
+
+def slopes(function, beta):
+    steps = 1e-6 * np.eye(len(beta))[:-1]
+    return np.array([(function(beta + step) - function(beta - step)) / 2e-6 for step in steps])
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_derivatives_match_finite_differences(family):
+    problem, beta = problem_at_a_point(*family)
+    gradient = slopes(lambda at: Conditions(problem, at).smooth, beta)
+    assert Conditions(problem, beta).gradient[:-1] == pytest.approx(gradient, abs=1e-6)
+    hessian = slopes(lambda at: Conditions(problem, at).gradient[:-1], beta)
+    assert Hessian(problem, beta).dense() == pytest.approx(hessian, abs=1e-6)
+
+
+@pytest.mark.parametrize("family", FAMILIES[:-1])
+@pytest.mark.parametrize("stretch", [1, 40])
+def test_the_loss_is_minus_the_log_of_the_probabilities(family, stretch):
+    problem, beta = problem_at_a_point(*family)
+    rows, n = problem.rows, problem.family.n_thresholds
+    beta[n:] *= stretch
+    chances = problem.family.probabilities(beta[:n], rows.eta(beta))
+    assert chances.sum(axis=1) == pytest.approx(1)
+    expected = -rows.weight @ np.log(chances[np.arange(40), rows.level])
+    assert Conditions(problem, beta).loss == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("largest_factor", [2, 100])
+def test_both_linear_solvers_invert_the_hessian(monkeypatch, family, largest_factor):
+    monkeypatch.setattr(linear, "_LARGEST_FACTOR_UNPENALISED", largest_factor)
+    problem, beta = problem_at_a_point(*family)
+    hessian = Hessian(problem, beta)
+    expected = np.linalg.solve(hessian.dense(), beta[:-1])
+    assert hessian.solve(beta, 1e-12)[:-1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_cut_finds_the_subset_with_the_largest_surplus(seed):
+    rng = np.random.default_rng(seed)
+    m, lam = int(rng.integers(2, 10)), rng.uniform(0.001, 0.2)
+    pilot, floor = (rng.standard_normal(m + 1), 1e-6) if seed % 3 else (np.zeros(m + 1), 1.0)
+    penalty = Penalty(np.arange(m), np.array([0, m]), np.ones(1), pilot, floor, False)
+    force = rng.standard_normal(m)
+    force = np.append(force - force.mean(), 0.0)
+    weight = lam / np.maximum(np.abs(pilot[:m, None] - pilot[:m]), floor)
+    subsets = np.array(list(product([0, 1], repeat=m)))
+    surplus = subsets @ force[:m] - ((subsets @ weight) * (1 - subsets)).sum(axis=1)
+
+    groups, ones = Groups.blank(penalty), np.ones(m + 1)
+    regroup(penalty, np.zeros(m + 1), groups, np.empty(m + 1))
+    found = split(
+        penalty, lam, groups, Network.blank(penalty), force, ones, ones, 1e-12, 0, m, False
+    )
+    assert found == pytest.approx(surplus.max(), abs=1e-10)
+    if found > 1e-10:
+        rising = groups.order[1 + groups.opens[1:].argmax() :]
+        assert sorted(rising) == np.flatnonzero(subsets[surplus.argmax()]).tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_components_are_those_of_scipy(seed):
+    first, second = np.random.default_rng(seed).integers(60, size=(2, 10 + 4 * seed))
+    labels = label_components(first, second, 60)
+    graph = coo_array((np.ones(len(first)), (first, second)), (60, 60))
+    expected = connected_components(graph, directed=False)[1]
+    assert ((labels[:, None] == labels) == (expected[:, None] == expected)).all()
+    assert (np.diff(np.bincount(labels)) <= 0).all()
