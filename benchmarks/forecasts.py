@@ -1,43 +1,88 @@
-"""Print the forecast scores of docs/forecasts.md, on the Premier League from 2009/10 to 2018/19.
+"""Print the figures of docs/forecasts.md and docs/goals.md.
 
-Run: python benchmarks/forecasts.py
+Run: python benchmarks/forecasts.py [folds] [rolling] [sampling]
 """
+
+import sys
+import time
 
 import pandas as pd
 
 import btlasso as bt
 
-SEASONS = [f"{year}/{(year + 1) % 100:02}" for year in range(2009, 2019)]
+MILLER = {
+    "Model 1": bt.GoalModel(),
+    "Model 2": bt.GoalModel("bivariate", shared_rate="teams"),
+    "Model 3": bt.GoalModel("bivariate", shared_rate="both"),
+}
 
 
-def five_folds(data: bt.Comparisons) -> None:
-    """Five folds within each season, averaged over five seeds."""
+def seasons(league: str, first: int, last: int) -> bt.Comparisons:
+    """The seasons that start in the years from `first` to `last`."""
+    names = [f"{year}/{(year + 1) % 100:02}" for year in range(first, last + 1)]
+    return bt.concat([bt.datasets.load_football_data(league, name) for name in names])
+
+
+def folds() -> None:
+    """Five folds within each of ten Premier League seasons, averaged over five seeds."""
     models = {
         "Davidson": bt.Model(bt.Order(), bt.Abilities(), family="davidson"),
-        "Model 1": bt.GoalModel(),
-        "Model 2": bt.GoalModel("bivariate", shared_rate="teams"),
-        "Model 3": bt.GoalModel("bivariate", shared_rate="both"),
+        **MILLER,
         "Dixon-Coles": bt.GoalModel("dixon_coles"),
         "Bet365": bt.Odds(),
     }
+    data = seasons("E0", 2009, 2018)
     boards = [bt.compare(models, data, bt.Folds(5, seed)) for seed in range(5)]
     scores = pd.concat(board.tidy() for board in boards).groupby("model", sort=False)
     print(f"Forecasts by {boards[0].method}, averaged over five seeds.\n")
     print(scores[["log_loss", "rps"]].mean().round(4), end="\n\n")
 
 
-def rolling(data: bt.Comparisons) -> None:
-    """Weekly refits from 2011/12 on. The stack chooses among counts and half-lives as it goes."""
+def rolling() -> None:
+    """Weekly refits. The stacks weigh half-lives, and goals against shots, as they go."""
     members = {
         f"{proxy or 'Goals'}, {half_life}": bt.GoalModel(half_life=half_life, proxy=proxy)
         for proxy in (None, "Shots", "ShotsOnTarget")
         for half_life in ("90D", "365D")
     }
-    models = members | {"Stack": bt.Stack(*members.values()), "Bet365": bt.Odds()}
-    print(bt.compare(models, data, bt.Rolling("7D", start="2011-07-01")))
+    models = members | {
+        "Stack of goals": bt.Stack(*(model for model in members.values() if not model.proxy)),
+        "Stack of all six": bt.Stack(*members.values()),
+        "Bet365": bt.Odds(),
+    }
+    for title, data, start in [
+        ("Premier League, 2011/12 to 2018/19", seasons("E0", 2009, 2018), "2011-07-01"),
+        ("Bundesliga, 2015/16 to 2017/18", seasons("D1", 2014, 2017), "2015-07-01"),
+    ]:
+        print(title, bt.compare(models, data, bt.Rolling("7D", start)), sep="\n", end="\n\n")
+
+
+def sampling() -> None:
+    """NUTS at its defaults on 2018/19, and the largest gap between its forecasts and `fit`'s."""
+    data, rows = seasons("E0", 2018, 2018), []
+    MILLER["Model 1"].sample(data, draws=10, tune=50, progress=False)  # imports and compiles
+    for name, model in MILLER.items():
+        forecasts = model.fit(data).predict(data)
+        for seed in range(3):
+            start = time.process_time()
+            posterior = model.sample(data, seed)
+            rows.append(
+                {
+                    "model": name,
+                    "seed": seed,
+                    "cpu_seconds": time.process_time() - start,
+                    "divergences": posterior.divergences,
+                    "r_hat": posterior.r_hat,
+                    "ess": posterior.ess,
+                    "gap_to_fit": (posterior.predict(data) - forecasts).abs().max(axis=None),
+                }
+            )
+    print(pd.DataFrame(rows).round(3).to_string(index=False))
 
 
 if __name__ == "__main__":
-    league = bt.concat([bt.datasets.load_football_data("E0", season) for season in SEASONS])
-    five_folds(league)
-    rolling(league)
+    studies = {study.__name__: study for study in (folds, rolling, sampling)}
+    if not set(sys.argv[1:]) <= set(studies):
+        sys.exit(__doc__)
+    for chosen in sys.argv[1:] or studies:
+        studies[chosen]()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..data import Comparisons
-from ..errors import DataError, ModelError
+from ..errors import BTLassoError
 from ..parallel import run_tasks
 from .forecasters import Forecaster, calls, chances, fit_forecaster
 from .splits import Part, Split
@@ -92,7 +92,7 @@ def _forecast_split(
         try:
             fit = fit_forecaster(job.model, train)
             forecasts = chances(fit, test)
-        except (DataError, ModelError) as error:
+        except BTLassoError as error:
             return error
         return Forecasts(forecasts, calls(fit, forecasts))
 

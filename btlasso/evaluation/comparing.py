@@ -8,11 +8,11 @@ from ..data import Comparisons
 from ..data.covariates import check_covariates
 from ..errors import DataError, ModelError, check_choice, counted, listing
 from .backtest import Backtest, Forecasts, Job
-from .forecasters import Forecaster, check_forecaster
+from .forecasters import Forecaster, check_data, check_forecaster
 from .odds import Odds
 from .scoreboard import Scoreboard
-from .splits import Folds, Rolling
-from .stack import Stack, check_splits, pool_forward
+from .splits import Folds, Rolling, check_splits
+from .stack import Stack, pool_forward
 
 
 def compare(
@@ -73,10 +73,7 @@ def compare(
 def _check(models: Mapping[str, Forecaster], data: Comparisons, splits: object) -> None:
     if not isinstance(models, Mapping) or not models or {type(name) for name in models} != {str}:
         raise ModelError('models must map names to models, as in {"Poisson": GoalModel()}')
-    if not isinstance(data, Comparisons):
-        raise DataError(
-            f"compare takes Comparisons, not a {type(data).__name__}; join several with concat"
-        )
+    check_data(data)
     check_splits(splits)
     for name, model in models.items():
         check_forecaster(repr(name), model)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..data import Comparisons
-from ..errors import ModelError
+from ..errors import DataError, ModelError
+from ..goals import GoalModel
 from ..model import Model
 from ..storage import stored
 
@@ -38,13 +39,38 @@ def check_forecaster(name: str, model: object) -> None:
         )
 
 
+def check_data(data: object) -> None:
+    """Refuse a frame or a list of seasons."""
+    if not isinstance(data, Comparisons):
+        raise DataError(
+            f"data must be Comparisons, not a {type(data).__name__}; read a table with "
+            "Comparisons.from_matches, and join several with concat"
+        )
+
+
 def outcomes(data: Comparisons) -> Ints:
     """Each row's position in `OUTCOMES`. Graded levels are merged."""
     return np.sign(2 * data.outcome - (len(data.levels) - 1)) + _DRAW
 
 
+def check_draws_are_level(data: Comparisons) -> None:
+    """Refuse margins that count a narrow win as a draw, which goals and odds do not forecast."""
+    if data.scores is None:
+        return
+    lead = np.round(data.scores[:, 0] - data.scores[:, 1], 10)
+    for row in np.flatnonzero((outcomes(data) == _DRAW) & (np.abs(lead) > 0))[:1]:
+        raise DataError(
+            "the data counts {:g}-{:g} (row {}) as a draw, but goal models and odds forecast level "
+            "scores; read it with margins that start at 1".format(
+                *data.scores[row], data.index[row]
+            )
+        )
+
+
 def fit_forecaster(model: Forecaster, data: Comparisons) -> Any:
     """Fit a model on these rows alone, from which a penalised one also chooses its λ."""
+    if isinstance(model, GoalModel):
+        check_draws_are_level(data)
     if not isinstance(model, Model):
         return model.fit(data)
     fit = model.cv(data, n_jobs=1, progress=False).best if model.penalised else model.fit(data)
@@ -53,7 +79,7 @@ def fit_forecaster(model: Forecaster, data: Comparisons) -> Any:
 
 def chances(fit: Any, new: Comparisons, unknown: str = "average") -> Floats:
     """A fit's probabilities of `OUTCOMES`."""
-    return fit.predict(new, kind="outcomes", unknown=unknown).to_numpy(float)
+    return fit.predict(new, kind="outcomes", unknown=unknown)[OUTCOMES].to_numpy(float)
 
 
 def calls(fit: Any, forecasts: Floats) -> Ints:

@@ -15,7 +15,8 @@ from .backtest import Forecasts
 from .forecasters import OUTCOMES, outcomes
 
 METRICS = ("log_loss", "rps")
-_MOST_BINS, _FEWEST_IN_BIN = 10, 30
+# In a smaller bin, chance alone moves the observed share by more than five points.
+_MOST_BINS, _FEWEST_IN_BIN = 10, 75
 _QUANTILES = {"low": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.95}
 
 

@@ -12,7 +12,7 @@ from ..errors import DataError, check_choice
 from ..report import Section
 from ..results.base import Result, Text
 from ..storage import stored
-from .forecasters import OUTCOMES
+from .forecasters import OUTCOMES, check_data, check_draws_are_level
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Odds:
 
     def fit(self, data: Comparisons) -> "OddsFit":
         """Remember which columns hold the odds. There is nothing to estimate."""
+        check_data(data)
         _odds(data)
+        check_draws_are_level(data)
         return OddsFit(data.schema)
 
 

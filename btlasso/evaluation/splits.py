@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,9 @@ class Folds:
 
     def __post_init__(self) -> None:
         check_number("k", self.k, 2, whole=True)
-        if isinstance(self.within, str) and self.within != "season":
+        if isinstance(self.within, Iterable) and not isinstance(self.within, str):
+            object.__setattr__(self, "within", tuple(self.within))  # it is read more than once
+        elif self.within not in ("season", None):
             raise ModelError(
                 f'within must be "season", None or a label for each row, not {self.within!r}'
             )
@@ -127,6 +130,7 @@ class Rolling:
         """One split for each period that has matches, in order of time."""
         rows = _played(data, time=True)
         assert data.time is not None
+        rows = rows[np.argsort(data.time[rows], kind="stable")]
         time = data.time[rows]
         origin = time.min() if self.start is None else self._start(time)
         period = np.floor((time - origin) / self._length(time) + 1e-9)
@@ -139,9 +143,11 @@ class Rolling:
                 "choose a start between those, or a shorter period"
             )
         earliest = np.quantile(period[period < opening], _WARM_UP, method="higher")
+        starts = np.searchsorted(period, np.unique(period[period > earliest]))
+        # Slices share their memory, where a copy of the past for each period would be quadratic.
         return [
-            Split(Part(rows[period < now]), Part(rows[period == now]), bool(now >= opening))
-            for now in np.unique(period[period > earliest])
+            Split(Part(rows[:start]), Part(rows[start:stop]), bool(period[start] >= opening))
+            for start, stop in pairwise([*starts, len(rows)])
         ]
 
     def describe(self, data: Comparisons) -> str:
@@ -165,6 +171,12 @@ class Rolling:
         with suppress(ValueError):  # only ISO dates, as 01/02/2012 could be in either month
             return pd.to_datetime(str(self.start), format="ISO8601").to_datetime64()
         raise ModelError(f'start must be a date such as "2011-07-01", not {self.start!r}')
+
+
+def check_splits(splits: object) -> None:
+    """Refuse anything but the two kinds of splits."""
+    if not isinstance(splits, Folds | Rolling):
+        raise ModelError(f'splits must be like Folds(5) or Rolling("7D"), not {splits!r}')
 
 
 def _played(data: Comparisons, *, time: bool = False) -> Ints:

@@ -15,9 +15,17 @@ from ..results.base import Result, Text
 from ..results.wording import note_lines
 from ..storage import stored
 from .backtest import Backtest, Forecasts, Job
-from .forecasters import OUTCOMES, Forecaster, chances, check_forecaster, fit_forecaster, outcomes
+from .forecasters import (
+    OUTCOMES,
+    Forecaster,
+    chances,
+    check_data,
+    check_forecaster,
+    fit_forecaster,
+    outcomes,
+)
 from .pooling import Pool
-from .splits import Folds, Rolling
+from .splits import Folds, Rolling, check_splits
 
 _DEFAULT_PERIODS = 40
 
@@ -56,6 +64,7 @@ class Stack:
 
     def fit(self, data: Comparisons) -> "StackFit":
         """Learn the weights on splits of the data, and fit each member to all of it."""
+        check_data(data)
         fits = tuple(fit_forecaster(member, data) for member in self.members)
         splits = self.splits or self._default_splits(data)
         backtest = Backtest(data, splits.split(data), isinstance(splits, Rolling))
@@ -76,12 +85,6 @@ class Stack:
         if time.dtype.kind == "M":
             return Rolling(f"{pd.Timedelta(every).days + 1}D")
         return Rolling(float(every) or 1.0)
-
-
-def check_splits(splits: object) -> None:
-    """Refuse anything but the two kinds of splits."""
-    if not isinstance(splits, Folds | Rolling):
-        raise ModelError(f'splits must be like Folds(5) or Rolling("7D"), not {splits!r}')
 
 
 def pool_forward(backtest: Backtest, members: Sequence[Forecasts]) -> Forecasts:

@@ -7,7 +7,12 @@ from matplotlib.ticker import PercentFormatter
 
 from . import style
 
-_TITLES = {"all": "All matches", "win": "First (home) wins", "draw": "Draws", "loss": "Second wins"}
+_TITLES = {
+    "all": "All matches",
+    "win": "First (home) wins",
+    "draw": "Draws",
+    "loss": "Second (away) wins",
+}
 _BOX = {"low": "whislo", "q1": "q1", "median": "med", "q3": "q3", "high": "whishi", "mean": "mean"}
 
 
