@@ -1,0 +1,155 @@
+"""Estimates of goal models, against plain optimisers, known truths and invariances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from scipy.optimize import minimize
+from scipy.special import expit
+from scipy.stats import invgamma, poisson
+
+import btlasso as bt
+
+from .leagues import LIKELIHOOD, SHRUNK, estimates, league, log_likelihood, read
+
+FRAME = league(extra_draws=0.1)
+EVERY = pytest.mark.parametrize("model", LIKELIHOOD + SHRUNK, ids=repr)
+
+
+def poisson_design(frame):
+    """One row for each side's goals; columns for the mean, home, attack and defence."""
+    home, away = (pd.get_dummies(frame[side], dtype=float).to_numpy() for side in ("home", "away"))
+    ones = np.ones((len(frame), 1))
+    rows = np.block([[ones, ones, home, -away], [ones, 0 * ones, away, -home]])
+    return rows, np.r_[frame.x, frame.y]
+
+
+@pytest.mark.parametrize("model", LIKELIHOOD, ids=repr)
+def test_no_small_move_raises_the_textbook_likelihood(model):
+    fit = model.fit(read(FRAME))
+    best = estimates(fit)
+    assert fit.loglik == pytest.approx(log_likelihood(best, FRAME), abs=1e-5)
+    for move in 1e-3 * np.eye(len(best)):
+        assert max(log_likelihood(best + sign * move, FRAME) for sign in (-1, 1)) < fit.loglik
+    assert_allclose([best["Attack"].sum(), best["Defence"].sum()], 0, atol=1e-5)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_standard_errors_are_those_of_a_poisson_regression(weighted):
+    weights = np.linspace(0.2, 3, len(FRAME)) if weighted else np.ones(len(FRAME))
+    data = read(FRAME.assign(w=weights), weight="w" if weighted else None)
+    table = bt.GoalModel(prior=None).fit(data).tidy()
+    rows, goals = poisson_design(FRAME)
+    rates = np.exp(rows @ table["estimate"].to_numpy())
+    sum_zero = np.delete(np.eye(14), [7, 13], axis=1)
+    sum_zero[7, 2:7] = sum_zero[13, 7:] = -1
+    rows = rows @ sum_zero
+    covariance = np.linalg.inv(rows.T * np.tile(weights, 2) * rates @ rows)
+    if weighted:
+        pulls = (rows.T * (goals - rates)).reshape(12, 2, -1).sum(axis=1) * weights
+        covariance = covariance @ pulls @ pulls.T @ covariance
+    assert_allclose(table["std_error"], np.sqrt(np.diag(sum_zero @ covariance @ sum_zero.T)), 1e-5)
+
+
+def test_the_hierarchical_fit_maximises_the_laplace_marginal_posterior():
+    rows, goals = poisson_design(FRAME)
+
+    def laplace(log_sigmas):
+        precisions = np.repeat([0.01, *np.exp(-2 * log_sigmas)], [2, 6, 6])
+        beta = np.zeros(14)
+        for _ in range(12):
+            rates = np.exp(rows @ beta)
+            information = rows.T * rates @ rows + np.diag(precisions)
+            beta += np.linalg.solve(information, rows.T @ (goals - rates) - precisions * beta)
+        value = poisson.logpmf(goals, rates).sum() - precisions @ beta**2 / 2
+        value += (np.log(precisions).sum() - np.linalg.slogdet(information)[1]) / 2
+        return -value - (invgamma.logpdf(np.exp(log_sigmas), 1) + log_sigmas).sum(), beta
+
+    best = minimize(lambda log_sigmas: laplace(log_sigmas)[0], [-1, -1]).x
+    fit = bt.GoalModel().fit(read(FRAME))
+    # The fit holds the likelihood's curvature fixed while it moves the σs, which costs a little.
+    assert_allclose(fit.sigmas, np.exp(best), atol=1e-3)
+    assert_allclose(fit.tidy()["estimate"][:14], laplace(np.log(fit.sigmas))[1], atol=1e-6)
+
+
+@pytest.mark.parametrize("prior", ["hierarchical", None])
+@pytest.mark.parametrize("covariance", [0.0, 0.25, 0.6])
+def test_the_bivariate_model_recovers_a_covariance(covariance, prior):
+    fit = bt.GoalModel("bivariate", prior=prior).fit(read(league(20, 30, covariance)))
+    assert np.exp(estimates(fit)["Shared", ""]) == pytest.approx(covariance, abs=0.03)
+    assert estimates(fit)["Home", ""] == pytest.approx(0.3, abs=0.04)
+
+
+def test_extra_draws_are_recovered():
+    data = read(league(20, 30, extra_draws=0.15))
+    found = estimates(bt.GoalModel("bivariate", inflate_draws=True).fit(data))
+    assert expit(found["Inflation", ""]) == pytest.approx(0.15, abs=0.02)
+    assert np.exp(found["DrawGoals", ""]) == pytest.approx(1.2, abs=0.1)
+
+
+@pytest.mark.parametrize("shared_rate", ["teams", "both"])
+def test_a_team_with_a_high_shared_rate_is_found(shared_rate):
+    frame = league(8, 20, shared=0.2)
+    more = np.random.default_rng(1).poisson(1.0 * (frame[["home", "away"]] == "T03").any(axis=1))
+    data = read(frame.assign(x=frame.x + more, y=frame.y + more))
+    found = estimates(bt.GoalModel("bivariate", shared_rate).fit(data))["TeamShared"]
+    assert found["T03"] > found.drop("T03").max() + 1
+
+
+@EVERY
+@pytest.mark.parametrize("option", ["count", "weight"])
+def test_a_two_fits_like_a_repeated_row(model, option):
+    doubled = model.fit(read(FRAME.assign(n=1 + (FRAME.index < 30)), **{option: "n"}))
+    repeated = model.fit(read(pd.concat([FRAME, FRAME[:30]])))
+    assert_allclose(estimates(doubled), estimates(repeated), atol=1e-5)
+    assert doubled.loglik == pytest.approx(repeated.loglik)
+
+
+@EVERY
+def test_names_and_the_order_of_rows_change_nothing(model):
+    other = FRAME.replace({"T00": "Zenit", "T05": "Ajax"}).sample(frac=1, random_state=0)
+    renamed = model.fit(read(other)).predict(other).sort_index()
+    assert_frame_equal(renamed, model.fit(read(FRAME)).predict(FRAME), atol=1e-6)
+
+
+@EVERY
+def test_swapping_sides_at_a_neutral_venue_mirrors_the_forecast(model):
+    fit = model.fit(read(FRAME))
+    there, back = (fit.score_grid(*pair, neutral=True) for pair in [("T00", "T01"), ("T01", "T00")])
+    assert_allclose(there, back.T, atol=1e-12)
+    assert np.tril(fit.score_grid("T00", "T01"), -1).sum() > np.tril(there, -1).sum() + 0.02
+
+
+def test_the_side_on_which_a_neutral_match_is_listed_does_not_matter():
+    frame = FRAME.assign(venue=FRAME.index % 3 == 0)
+    swapped = frame.rename(columns={"home": "away", "away": "home", "x": "y", "y": "x"})
+    mixed = pd.concat([frame[~frame.venue], swapped[frame.venue]])
+    one, other = (bt.GoalModel().fit(read(rows, neutral="venue")) for rows in (frame, mixed))
+    assert_frame_equal(one.tidy(), other.tidy(), atol=1e-8)
+    assert_allclose(one.predict(swapped[:1]), one.predict(frame[:1]).iloc[:, ::-1])
+
+
+def test_without_a_home_side_there_is_no_home_effect():
+    fit = bt.GoalModel().fit(read(FRAME.assign(venue=True), neutral="venue"))
+    assert "Home" not in estimates(fit)
+    assert "no home effect" in fit.notes[0]
+
+
+@pytest.mark.parametrize(("time", "half_life"), [("day", "30D"), ("round", 30)])
+def test_a_half_life_is_a_weight(time, half_life):
+    frame = FRAME.assign(round=FRAME.index, w=0.5 ** (FRAME.index[::-1] / 30))
+    decayed = bt.GoalModel(half_life=half_life).fit(read(frame, time=time))
+    assert_frame_equal(decayed.tidy(), bt.GoalModel().fit(read(frame, weight="w")).tidy())
+
+
+def test_a_proxy_rates_the_teams_and_goals_set_the_level():
+    rng = np.random.default_rng(0)
+    frame = FRAME.assign(sx=rng.poisson(3 * FRAME.x + 1), sy=rng.poisson(3 * FRAME.y + 1))
+    fit = bt.GoalModel(prior=None, proxy="Shots").fit(
+        read(frame, covariates={"Shots": ("sx", "sy")})
+    )
+    of_shots = bt.GoalModel(prior=None).fit(read(frame.assign(x=frame.sx, y=frame.sy)))
+    assert_allclose(estimates(fit).drop("Mean"), estimates(of_shots).drop("Mean"))
+    expected = fit.predict(FRAME[["home", "away"]], "goals").to_numpy().sum()
+    assert expected == pytest.approx(FRAME.x.sum() + FRAME.y.sum(), abs=0.5)
