@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 
-from .errors import check_number
+from .errors import ModelError, check_number
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -57,6 +58,8 @@ def run_tasks(
     """
     from joblib import Parallel, delayed
 
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ModelError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
     results = []
     with one_blas_thread(), progress_bar(label, len(tasks), progress) as bar:
         pool = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")

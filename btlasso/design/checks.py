@@ -52,7 +52,8 @@ def check_identified(encoding: Encoding, problem: Problem) -> None:
             n_sums = (len(encoding.component_edges) - 1) * block.term.sum_zero
             freedom[block.source] = freedom.get(block.source, 0) + n_free - n_sums
 
-    for name in sorted(reversed(spans), key=freedom.__getitem__):
+    # The smallest term gets the blame, and of equals the last.
+    for name in sorted(list(spans)[::-1], key=freedom.__getitem__):
         if freedom[name] > max(1, sum(freedom.values()) - freedom[name]):
             continue  # the others are too few to imitate it
         span = spans[name]

@@ -1,5 +1,7 @@
 """What users should know about their data, in their own names."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..arrays import Bools, Floats
@@ -63,8 +65,7 @@ def _unconnected(encoding: Encoding) -> list[str]:
         return []
     shown = [
         f"component {number} ({listing(encoding.items[low:high], 4)})"
-        for number, (low, high) in enumerate(zip(edges[:20], edges[1:21], strict=False), 1)
-        if high > low
+        for number, (low, high) in enumerate(pairwise(edges[:21]), 1)
     ]
     more = [f"{len(edges) - 21:,} more"] * (len(edges) > 21)
     return [

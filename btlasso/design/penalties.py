@@ -1,5 +1,7 @@
 """The penalty, the ridge and the ties of an encoding, as the solvers take them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -23,7 +25,7 @@ def build_penalty(spec: Spec, encoding: Encoding) -> Penalty:
         fused = term.fuse and term.per_item
         edges = encoding.pools(block).tolist() if fused else range(block.start, block.stop + 1)
         n_terms = 0
-        for low, high in zip(edges[:-1], edges[1:], strict=True):
+        for low, high in pairwise(edges):
             members += [*range(low, high), *[anchor] * term.select]
             size = len(members) - start[-1]
             n_terms += size * (size - 1) // 2
@@ -58,7 +60,7 @@ def tie_groups(encoding: Encoding, beta: Floats | None) -> Ints:
         term = block.term
         if term.fuse and term.per_item:
             edges = encoding.pools(block).tolist()
-            for low, high in zip(edges[:-1], edges[1:], strict=True):
+            for low, high in pairwise(edges):
                 seen: dict[float, int] = {}
                 values = enumerate(beta[low:high].tolist(), low)
                 tie[low:high] = [seen.setdefault(value, j) for j, value in values]

@@ -9,8 +9,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from ..arrays import Floats, Ints
 from ..data import Comparisons, Covariate
 from ..errors import DataError, ModelError, check_choice

@@ -1,13 +1,14 @@
-"""Covariance of unpenalised estimates, and degrees of freedom under a squared penalty."""
+"""Covariance of unpenalised estimates, and degrees of freedom."""
 
 import numpy as np
 import scipy.linalg
 
 from ..arrays import Floats
-from ..solvers.hessian import Hessian
-from ..solvers.problem import Penalty, Problem
+from ..solvers.hessian import Hessian, number_ties
+from ..solvers.problem import FIXED, Penalty, Problem
+from .components import label_components
 from .design import Design
-from .encoding import Encoding
+from .encoding import Block, Encoding
 
 MAX_COEFFICIENTS_WITH_ERRORS = 5_000
 
@@ -24,6 +25,30 @@ def covariance(design: Design, beta: Floats) -> Floats:
     if spread is not None:
         matrix = matrix @ spread @ matrix
     return np.pad(matrix, (0, 1))[np.ix_(hessian.variable, hessian.variable)]
+
+
+def count_free(encoding: Encoding, problem: Problem) -> int:
+    """The distinct free coefficients, less the directions along which no η changes."""
+    tie = problem.tie
+    count = number_ties(tie)[1] - np.count_nonzero(tie[problem.ridge.sum_zero[:, 0]] != FIXED)
+    for blocks in _complete_indicators(encoding):
+        # Items that any of the blocks ties can only shift together, and not at all if one is fixed.
+        size = blocks[0].stop - blocks[0].start
+        ties = [np.where(tie[b.span] == FIXED, size, tie[b.span] - b.start) for b in blocks]
+        joint = label_components(np.tile(np.arange(size), len(ties)), np.ravel(ties), size + 1)
+        count -= joint.max()
+        if blocks[0].term.sum_zero:  # the shift of a whole component has been taken off already
+            count += np.count_nonzero(joint[encoding.component_edges[:-1]] != joint[size])
+    return int(count)
+
+
+def _complete_indicators(encoding: Encoding) -> list[list[Block]]:
+    """The blocks of each categorical covariate whose centred indicators add up to zero."""
+    by_covariate: dict[str, list[Block]] = {}
+    for block in encoding.blocks:
+        if block.scaling and len(block.scaling.labels) > 2 and block.scaling.centre.any():
+            by_covariate.setdefault(block.source, []).append(block)
+    return list(by_covariate.values())
 
 
 def smoother_trace(design: Design, beta: Floats, lam: float) -> float:
@@ -58,14 +83,14 @@ def _redundancies(encoding: Encoding, problem: Problem) -> Floats:
     for low, high in problem.ridge.sum_zero:
         directions.append(np.zeros(encoding.size))
         directions[-1][low:high] = 1.0
-    indicators: dict[str, Floats] = {}
-    for block in encoding.blocks:
-        if block.scaling and len(block.scaling.labels) > 2:
-            if block.scaling.centre.any():
-                size = block.stop - block.start
-                shifts = indicators.setdefault(block.source, np.zeros((size, encoding.size)))
-                shifts[:, block.span] = block.scaling.scale * np.eye(size)
-    matrix = np.vstack([np.zeros((0, encoding.size)), *directions, *indicators.values()]).T
+    indicators = []
+    for blocks in _complete_indicators(encoding):
+        size = blocks[0].stop - blocks[0].start
+        indicators.append(np.zeros((size, encoding.size)))
+        for block in blocks:
+            assert block.scaling is not None
+            indicators[-1][:, block.span] = block.scaling.scale * np.eye(size)
+    matrix = np.vstack([np.zeros((0, encoding.size)), *directions, *indicators]).T
     if not matrix.size:
         return matrix
     untied = matrix - np.column_stack([problem.tied(direction) for direction in matrix.T])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -96,8 +97,7 @@ class Bootstrap(Result):
         """
         encoding, betas = self.setting.encoding, self.betas.copy()
         for block in encoding.blocks:
-            edges = encoding.pools(block)
-            for low, high in zip(edges[:-1], edges[1:], strict=True) if block.term.sum_zero else ():
+            for low, high in pairwise(encoding.pools(block)) if block.term.sum_zero else ():
                 part = betas[:, low:high]
                 n_known = (~np.isnan(part)).sum(axis=1, keepdims=True)
                 offset = np.nansum(part - self.estimate.beta[low:high], axis=1, keepdims=True)

@@ -12,10 +12,14 @@ from ..design.encoding import Encoding
 from ..design.penalties import tie_groups
 from ..design.prepare import prepare
 from ..design.spec import Spec
-from ..design.uncertainty import MAX_COEFFICIENTS_WITH_ERRORS, covariance, smoother_trace
+from ..design.uncertainty import (
+    MAX_COEFFICIENTS_WITH_ERRORS,
+    count_free,
+    covariance,
+    smoother_trace,
+)
 from ..errors import DataError
-from ..solvers.hessian import number_ties
-from ..solvers.problem import FIXED, Solution
+from ..solvers.problem import Solution
 from ..storage import TRANSIENT, stored
 
 
@@ -100,8 +104,7 @@ class Estimate:
                 return smoother_trace(design, self.beta, self.lam)
             n = encoding.family.n_thresholds
             tie = np.concatenate([tie[:n], tie_groups(encoding, self.beta)[n:]])
-        sums = np.count_nonzero(tie[design.problem.ridge.sum_zero[:, 0]] != FIXED)
-        return number_ties(tie)[1] - int(sums)
+        return count_free(encoding, design.problem._replace(tie=tie))
 
     @cached_property
     def covariance(self) -> Floats | None:

@@ -1,0 +1,172 @@
+"""Cross-validation and the bootstrap."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import btlasso as bt
+from btlasso.resampling.bootstrap import Drawer
+from btlasso.resampling.folds import Cells
+
+from .common import EVERY_TERM, column, random_frame, read, records
+
+PLAIN, TIERS = bt.Model(bt.Abilities()), bt.Model(bt.Order(), bt.Abilities(fuse=True))
+
+
+@pytest.fixture(scope="module")
+def cv():
+    return bt.Model(*EVERY_TERM).cv(read(random_frame(0, 300)), bt.Grid(8), folds=3)
+
+
+@pytest.mark.parametrize("metric", ["rps", "deviance"])
+def test_scores_are_those_of_separate_fits(metric):
+    frame, lambdas = random_frame(1), [3.0, 0.5, 0.1]
+    labels = np.arange(150) % 4
+    expected = np.zeros(3)
+    for fold in range(4):
+        train, test = frame[labels != fold], frame[labels == fold]
+        seen = np.eye(5)[test["outcome"]]
+        for at, lam in enumerate(lambdas):
+            chances = TIERS.fit(read(train), lam * len(train) / 150).predict(test).to_numpy()
+            if metric == "rps":
+                expected[at] += ((chances - seen).cumsum(axis=1) ** 2).sum()
+            else:
+                expected[at] -= 2 * (seen * np.log(chances)).sum()
+    cv = TIERS.cv(read(frame), lambdas, folds=labels, metric=metric)
+    assert cv.scores["score"].to_numpy() == pytest.approx(expected)
+    assert cv.scores["mean"].to_numpy() == pytest.approx(expected / 150)
+    assert cv.lam == lambdas[expected.argmin()]
+
+
+def test_the_one_standard_error_rule():
+    cv = bt.Model(*EVERY_TERM).cv(read(random_frame(2)), rule="1se")
+    best = cv.scores.loc[cv.scores["mean"].idxmin()]
+    within = cv.scores[cv.scores["mean"] <= best["mean"] + best["std_error"]]
+    assert cv.lam == within["lam"].max() > best["lam"]
+
+
+def test_a_lambda_on_the_edge_of_the_grid_is_noted():
+    data = read(random_frame(0, 400))
+    top = TIERS.path(data).lambda_max
+    assert "lower edge" in TIERS.cv(data, [top, top / 2]).notes[0]
+
+
+def test_subjects_stay_whole_and_counts_are_split():
+    rng, subject = np.random.default_rng(0), np.arange(60) // 5
+    cells = Cells.whole(60, None, subject).dealt(4, rng).redrawn(rng)
+    by_subject = pd.DataFrame({"fold": cells.fold, "count": cells.count}).groupby(subject)
+    assert (by_subject.nunique() == 1).all(axis=None) and cells.count.sum() == 60
+    assert np.bincount(cells.fold).tolist() == [15] * 4 and cells.count.max() > 1
+
+    cells = Cells.whole(2, np.array([900.0, 100.0]), None).dealt(4, rng)
+    assert np.bincount(cells.row, cells.count).tolist() == [900, 100] and len(cells.row) == 8
+
+
+def test_the_bootstrap_draws_whole_subjects():
+    frame = random_frame(3, 200).reset_index(names="who")
+    once, copies = (
+        PLAIN.fit(read(frame.loc[frame.index.repeat(n)], subject="who")) for n in (1, 9)
+    )
+    for view in (lambda fit: fit, lambda fit: fit.bootstrap(100)):
+        expected = column(view(once), "std_error")
+        assert column(view(copies), "std_error").to_numpy() == pytest.approx(expected, rel=1e-3)
+
+
+def test_bootstrap_and_wald_errors_agree_on_the_arena_counts(real_data):
+    arena = json.loads((real_data / "llm-votes/chatbotarena_20240814.json").read_text())
+    frame = pd.DataFrame(arena["Y"], columns=["win", "loss", "tie", "bad"])
+    frame[["first", "second"]] = np.array(arena["models"])[arena["X"]]
+    fit = PLAIN.fit(bt.Comparisons.from_counts(frame, counts=["win", ("tie", "bad"), "loss"]))
+    ratio = column(fit.bootstrap(1500), "std_error") / column(fit, "std_error")
+    assert fit.n_obs == 1_670_250 and ratio.between(0.9, 1.1).all()
+
+
+def test_workers_do_not_change_the_result(cv):
+    data, model = read(random_frame(0, 300)), bt.Model(*EVERY_TERM)
+    assert_frame_equal(model.cv(data, bt.Grid(8), 3, n_jobs=1).scores, cv.scores, check_exact=True)
+    one, three = cv.bootstrap(12, n_jobs=1), cv.bootstrap(12, n_jobs=3)
+    assert_frame_equal(one.tidy(), three.tidy(), check_exact=True)
+    assert len(set(one.lambdas)) > 1 and not one.tidy().equals(cv.bootstrap(12, seed=1).tidy())
+
+
+def test_a_dask_cluster_gives_the_same_result(cv):
+    from distributed import Client
+
+    expected = cv.bootstrap(6).tidy()
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(host="127.0.0.1", **cluster) as client, joblib.parallel_config("dask"):
+        found = cv.bootstrap(6).tidy()
+        worked = client.run(lambda: "btlasso.solvers.newton" in sys.modules)
+    assert any(worked.values())
+    assert_frame_equal(found, expected, check_exact=True)
+
+
+def test_the_tables_of_a_bootstrap_describe_its_draws():
+    frame = random_frame(4, 600, 6)
+    noise = np.random.default_rng(0).standard_normal((600, 2))
+    frame[["n1", "n2"]] = noise
+    terms = *EVERY_TERM, bt.ItemEffect("noise")
+    fit = bt.Model(*terms).path(read(frame, covariates={"noise": ("n1", "n2")})).select("bic")
+    boot = fit.bootstrap(100, level=0.8)
+    table, rows = boot.tidy(), fit.tidy()["term"] == "Ability"
+    assert table["lower"].to_numpy() == pytest.approx(np.quantile(boot.betas, 0.1, axis=0)[:-1])
+    shares = boot.selection().set_index("term")
+    assert shares.sum(axis=1).to_numpy() == pytest.approx(1)
+    assert shares.loc["g", "global"] == 1 and shares.loc["noise", "excluded"] > 0.5
+    one, other = boot.betas[:, :-1][:, rows][:, :2].T
+    assert boot.cogrouping("Ability").loc["item00", "item01"] == np.mean(one == other)
+    ranks = boot.ranks()
+    assert ranks["rank"].between(ranks["lower"], ranks["upper"]).all()
+    assert (ranks["upper"] - ranks["lower"]).min() < 5
+
+
+def test_draws_that_lack_an_item_are_counted_and_do_not_bend_the_others():
+    solid = [("A", "B", 3000), ("B", "A", 1000), ("B", "C", 2000), ("C", "B", 2000)]
+    boot = PLAIN.fit(records(*solid, ("rare", "A", 1))).bootstrap(200)
+    table = boot.tidy().set_index("item")
+    assert table["draws"]["A"] == 200 and 100 < table["draws"]["rare"] < 150
+    assert any("no evidence" in note and "rare" in note for note in boot.notes)
+    assert table["lower"]["rare"] > table["upper"]["A"]
+    assert table["lower"]["A"] < table["estimate"]["A"] + 0.01
+
+
+def test_failed_draws_are_counted_or_refused(monkeypatch):
+    fit, draw = PLAIN.fit(read(random_frame(5))), Drawer.__call__
+
+    def fail_every(nth):
+        def failing(self, seed):
+            return draw(self, seed) if seed.spawn_key[0] % nth else None
+
+        monkeypatch.setattr(Drawer, "__call__", failing)
+
+    fail_every(20)
+    boot = fit.bootstrap(40)
+    assert boot.n_failed == 2 and "Left out 2 draws" in boot.summary()
+    fail_every(4)
+    with pytest.raises(bt.ConvergenceError, match="10 of 40 draws"):
+        fit.bootstrap(40)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_run_that_shows_its_progress(cv):
+    script = (
+        "import signal, btlasso as bt; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "bt.Model(bt.Abilities(True)).cv(bt.datasets.simulate_league()[0]).bootstrap(100_000)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process:
+        shown = b""
+        while b"Bootstrap" not in shown and process.poll() is None:
+            shown += process.stderr.read1()
+        time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
+    assert b"/100000" in shown

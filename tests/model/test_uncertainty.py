@@ -1,0 +1,155 @@
+"""Standard errors, contrasts, refits, criteria and rankings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import btlasso as bt
+
+from .common import EVERY_TERM, column, random_frame, read, records
+
+
+def test_seven_wins_to_three():
+    fit = bt.Model(bt.Abilities()).fit(records(("A", "B", 7), ("B", "A", 3)))
+    gap = fit.contrast("A", "B")
+    assert gap[["estimate", "std_error"]].round(4).tolist() == [0.8473, 0.6901]
+    assert fit.tidy()["std_error"].round(4).tolist() == [0.3450, 0.3450]
+    assert gap["p_value"] == pytest.approx(0.2195, abs=1e-4)
+
+
+def row_logliks(family, frame, free):
+    """An independent likelihood, in thresholds, the order effect, four abilities and τ."""
+    ability = pd.Series([*free[-5:-1], -free[-5:-1].sum()], sorted(set(frame["first"])))
+    gap = ability[frame["first"]].to_numpy() - ability[frame["second"]].to_numpy()
+    eta = (free[-6] + gap + free[-1] * (frame["g1"] - frame["g2"]).to_numpy())[:, None]
+    side = np.sign(frame["outcome"].to_numpy() - 2)
+    if family == "binary":
+        return (
+            -((1 - side) * np.log1p(np.exp(-eta[:, 0])) + (1 + side) * np.log1p(np.exp(eta[:, 0])))
+            / 2
+        )
+    if family == "davidson":
+        odds = np.exp(eta * [0.5, 0, -0.5] + [0, free[0], 0])
+        return np.log(odds[frame.index, side + 1] / odds.sum(axis=1))
+    theta = np.array([-np.inf, *free[:2], *-free[1::-1], np.inf])
+    return np.log(np.diff(1 / (1 + np.exp(-theta - eta)))[frame.index, frame["outcome"]])
+
+
+def jacobian(function, point):
+    steps = 1e-4 * np.eye(len(point))
+    return np.array([function(point + step) - function(point - step) for step in steps]) / 2e-4
+
+
+@pytest.mark.parametrize("family", ["cumulative", "davidson", "binary"])
+@pytest.mark.parametrize("option", [None, "count", "weight", "subject"])
+def test_standard_errors_match_a_numerical_sandwich(family, option):
+    frame = random_frame(0, 300)
+    frame["count"] = frame["weight"] = 1 + frame.index % 3
+    frame["subject"] = frame.index // 10
+    terms = bt.Order(), bt.Abilities(), bt.GlobalEffect("g")
+    model = bt.Model(*terms, family=family, scale=False, ridge=0)
+    table = model.fit(read(frame, **({option: option} if option else {}))).tidy()
+
+    free = np.delete(table["estimate"].to_numpy(), -2)
+    weight = frame["weight"].to_numpy() if option in ("count", "weight") else np.ones(300)
+
+    def scores(point):
+        return jacobian(lambda at: weight * row_logliks(family, frame, at), point)
+
+    assert scores(free).sum(axis=1) == pytest.approx(0, abs=1e-5)
+    covariance = np.linalg.inv(-jacobian(lambda at: scores(at).sum(axis=1), free))
+    if option in ("weight", "subject"):
+        units = scores(free).reshape(len(free), -1, 10 if option == "subject" else 1).sum(axis=2)
+        correction = 30 / 29 if option == "subject" else 1
+        covariance = correction * covariance @ units @ units.T @ covariance
+    last = np.zeros(len(free))
+    last[-5:-1] = -1
+    to_all = np.insert(np.eye(len(free)), -1, last, axis=0)
+    expected = np.sqrt((to_all @ covariance @ to_all.T).diagonal())
+    assert table["std_error"].to_numpy() == pytest.approx(expected, rel=1e-4)
+
+
+def test_indicators_without_a_reference_have_ordinary_errors():
+    frame = random_frame(1, 900, 3)
+    frame["kind"] = pd.qcut(frame["x"], 3, labels=list("abc")).astype(str)
+    model = bt.Model(bt.Abilities(), bt.SubjectEffect("kind"), family="binary")
+    fit = model.fit(read(frame, covariates={"kind": "kind"}), lam=0)
+    alone = bt.Model(bt.Abilities(), family="binary").fit(read(frame[frame["kind"] == "b"]))
+    found = fit.contrast("item00", "item01", at={"kind": "b"})
+    assert found.to_numpy() == pytest.approx(alone.contrast("item00", "item01"), abs=1e-4)
+    assert fit.tidy()["std_error"].max() < 0.2
+    assert fit.df == 3 * 2
+
+
+@pytest.mark.parametrize("term", [bt.SubjectEffect("kind"), bt.ItemEffect("side")])
+def test_the_degrees_of_freedom_of_indicators_are_the_rank_of_their_groups(term):
+    frame = random_frame(1, 600, 4)
+    for name, source in {"kind": "x", "side1": "z1", "side2": "z2"}.items():
+        frame[name] = pd.qcut(frame[source], 3, labels=list("abc")).astype(str)
+    data = read(frame, covariates={"kind": "kind", "side": ("side1", "side2")})
+    path = bt.Model(term, family="binary", adaptive=False).path(data, bt.Grid(12, minimum=0))
+    design = path.setting.design
+    matrix = design.problem.rows.matrix(design.encoding.size).toarray()[:, :-1]
+    for fit in path:
+        table = fit.tidy().query("group > 0")
+        groups = pd.get_dummies(table["term"] + table["group"].astype(str)).to_numpy()
+        columns = matrix[:, table.index] @ groups
+        assert fit.df == (np.linalg.matrix_rank(columns, 1e-8) if columns.size else 0)
+    assert path[0].df == 0 and len(set(path.criteria()["df"])) > 3
+
+
+def test_a_refit_is_the_fit_of_the_merged_model():
+    data = read(random_frame(2))
+    penalised = bt.Model(bt.Abilities(), bt.ItemEffect("g", select=False), bt.ItemEffect("z"))
+    fit = penalised.fit(data, lam=1e6)
+    refit, merged = fit.refit(), bt.Model(bt.Abilities(), bt.GlobalEffect("g")).fit(data)
+    assert "std_error" not in fit.tidy() and np.isnan(fit.contrast("item00", "item01")["std_error"])
+    assert (refit.loglik, refit.df) == pytest.approx((merged.loglik, merged.df), abs=1e-6)
+    for name in ("estimate", "std_error"):
+        assert column(refit, name)["g"].to_numpy() == pytest.approx(
+            column(merged, name)["g", ""], abs=1e-5
+        )
+        assert (column(refit, name)["z"] == 0).all()
+
+
+def test_a_refit_keeps_the_groups_and_lifts_the_shrinkage():
+    fit = bt.Model(*EVERY_TERM).path(read(random_frame(3)))[12]
+    refit = fit.refit()
+    assert refit.df == fit.df and refit.loglik > fit.loglik + 0.1
+    assert column(refit).groupby(["term", column(fit, "group")]).nunique().max() == 1
+
+
+def test_the_degrees_of_freedom_of_a_squared_penalty_run_from_none_to_all():
+    data = read(random_frame(4))
+    model = bt.Model(bt.Abilities(), bt.ItemEffect("z"), norm="l2")
+    df = model.path(data, [1e9, 10, 1, 1e-9, 0]).criteria()["df"]
+    assert df[[0, 3, 4]].tolist() == pytest.approx([6, 11, 11], abs=1e-4)
+    assert 6.1 < df[1] < df[2] < 10.99
+
+
+def test_criteria_choose_their_minimum():
+    path = bt.Model(*EVERY_TERM).path(read(random_frame(5, 400)))
+    aic, bic = path.select("aic"), path.select("bic")
+    assert aic.aic == min(-2 * fit.loglik + 2 * fit.df for fit in path)
+    assert bic.bic == min(fit.bic for fit in path) and bic.lam >= aic.lam
+
+
+def test_predictions_and_rankings_tell_one_story():
+    frame = random_frame(6, 400).set_axis(range(1000, 1400))
+    fit = bt.Model(bt.Abilities(fuse=True), bt.SubjectEffect("x")).path(read(frame))[10]
+    levels, strength = fit.predict(frame.drop(columns="outcome")), fit.predict(frame, "strength")
+    assert levels.index.equals(frame.index)
+    assert fit.predict(frame, "cumulative").to_numpy() == pytest.approx(levels.cumsum(axis=1))
+    assert fit.predict(frame, "outcomes")["win"].to_numpy() == pytest.approx(
+        levels["0"] + levels["1"]
+    )
+    eta = fit.predict(frame, "eta")["eta"]
+    assert eta.to_numpy() == pytest.approx(strength["first"] - strength["second"])
+
+    row = frame.iloc[0]
+    ranking = fit.ranking(at={"x": row["x"]}).set_index("item")
+    assert ranking["strength"][[row["first"], row["second"]]].tolist() == pytest.approx(
+        strength.iloc[0].tolist()
+    )
+    assert ranking["strength"].is_monotonic_decreasing
+    assert fit.ranking()["tier"].max() == column(fit)["Ability"].nunique() < 5
