@@ -25,7 +25,8 @@ def kernel(function: _Function) -> _Function:
 
 def inner(function: _Function) -> _Function:
     """Compile a function that only other kernels call, which skips the costly Python wrapper."""
-    return cast(_Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, **_OPTIONS}
+    return cast(_Function, njit(**options)(function))
 
 
 def inlined(function: _Function) -> _Function:

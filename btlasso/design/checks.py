@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, sum_by
 from ..data import Comparisons
 from ..errors import ModelError, listing
 from ..solvers.hessian import Hessian
@@ -53,7 +53,7 @@ def check_identified(encoding: Encoding, problem: Problem) -> None:
             freedom[block.source] = freedom.get(block.source, 0) + n_free - n_sums
 
     # The smallest term gets the blame, and of equals the last.
-    for name in sorted(list(spans)[::-1], key=freedom.__getitem__):
+    for name in sorted(spans, key=lambda name: (freedom[name], -spans[name].start)):
         if freedom[name] > max(1, sum(freedom.values()) - freedom[name]):
             continue  # the others are too few to imitate it
         span = spans[name]
@@ -65,7 +65,7 @@ def check_identified(encoding: Encoding, problem: Problem) -> None:
         unridged = problem.ridge._replace(
             strength=np.zeros(len(tie)), stiffness=np.zeros_like(problem.ridge.stiffness)
         )
-        cross = np.bincount(rows.column.ravel(), (rows.value * effect[:, None]).ravel(), len(tie))
+        cross = sum_by(rows.column.ravel(), (rows.value * effect[:, None]).ravel(), len(tie))
         imitation = Hessian(problem._replace(tie=others, ridge=unridged)).solve(cross, 1e-8)
         if np.linalg.norm(effect - rows.eta(imitation)) <= 1e-6 * np.linalg.norm(effect):
             raise ModelError(_confounded(name, spans, problem, imitation, effect))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from ..data import Comparisons, Schema
 from ..errors import LimitError, ModelError, suggestion
 from ..solvers.families import Family
@@ -151,7 +151,7 @@ def _stack(data: Comparisons, position: Ints, weight: Floats) -> Sample:
     item = position[np.concatenate([data.first, data.second])].astype(np.intp)
     both = np.concatenate([weight, weight])
     outcome = np.concatenate([data.outcome, len(data.levels) - 1 - data.outcome])
-    return Sample(item, both, np.bincount(item, both), outcome)
+    return Sample(item, both, sum_by(item, both), outcome)
 
 
 def _check_items(spec: Spec, n_items: int) -> None:

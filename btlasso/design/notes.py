@@ -16,7 +16,7 @@ from .uncertainty import MAX_COEFFICIENTS_WITH_ERRORS
 
 def about_missing(data: Comparisons, complete: Bools, covariates: tuple[str, ...]) -> list[str]:
     """How many rows were left out, and what they lack."""
-    n_left_out = len(data) - np.count_nonzero(complete)
+    n_left_out = len(data) - int(complete.sum())
     if not n_left_out:
         return []
     has_basics = data.complete()
@@ -41,7 +41,8 @@ def about_fit(encoding: Encoding, problem: Problem, unbounded: tuple[str, ...]) 
 
 def about_no_penalty(design: Design, lambdas: Floats, beta: Floats) -> list[str]:
     """What is wrong with the last fit of a path, if its λ is zero."""
-    encoding, notes = design.encoding, []
+    encoding = design.encoding
+    notes: list[str] = []
     if lambdas[-1] > 0 and design.penalised:
         return notes
     if encoding.size - 1 > MAX_COEFFICIENTS_WITH_ERRORS:

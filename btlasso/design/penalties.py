@@ -56,7 +56,9 @@ def tie_groups(encoding: Encoding, beta: Floats | None) -> Ints:
     """Ties that keep the groups and zeros of `beta`, or with None leave all coefficients free."""
     tie = np.arange(encoding.size)
     tie[-1] = FIXED
-    for block in encoding.blocks if beta is not None else ():
+    if beta is None:
+        return tie
+    for block in encoding.blocks:
         term = block.term
         if term.fuse and term.per_item:
             edges = encoding.pools(block).tolist()

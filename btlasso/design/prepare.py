@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, sum_by
 from ..data import Comparisons
 from ..errors import DataError, listing
 from ..parallel import one_blas_thread
@@ -97,7 +97,7 @@ def _build_rows(
         example = table[filled]
         table[filled] = np.arange(len(filled))
         row_of = table[cell]
-        data, level, weight = data[example], level[example], np.bincount(row_of, weight)
+        data, level, weight = data[example], level[example], sum_by(row_of, weight)
     else:
         row_of = np.arange(len(data), dtype=np.int32)
     column, value = encoding.entries(data, position)

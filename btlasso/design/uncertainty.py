@@ -117,6 +117,7 @@ def _score_spread(design: Design, beta: Floats, hessian: Hessian) -> Floats | No
     ).matrix(hessian.size + 1)
     weight = data.weights(design.spec.half_life)
     if data.subject is None:
+        assert importance is not None
         squares = np.bincount(design.row_of, weight * importance)
         spread = (scores.T @ (scores * squares[:, None])).toarray()
     else:

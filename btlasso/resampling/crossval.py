@@ -30,7 +30,7 @@ def score_fold(sample: Resample, fold: int, lambdas: Floats, metric: str) -> Fol
     rows = sample.design.problem.rows.reweighted(testing)
     score = np.zeros(len(lambdas))
     for low in range(0, len(rows.level), _ROWS_AT_ONCE):
-        part = Rows(*(array[low : low + _ROWS_AT_ONCE] for array in rows))
+        part = Rows._make(array[low : low + _ROWS_AT_ONCE] for array in rows)
         score += part.weight @ _row_scores(sample.design.problem.family, part, beta, metric)
     return FoldScore(score, float(testing.sum()))
 

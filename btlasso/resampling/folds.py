@@ -4,7 +4,7 @@ Whole subjects stay together. Without subjects the unit is one comparison, so a 
 spread over the folds and redrawn.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ..arrays import Floats, Ints
 from ..errors import DataError, check_number
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cells:
     """``count[c]`` comparisons of row ``row[c]``, which lie in fold ``fold[c]``."""
 
     row: Ints
@@ -45,7 +46,7 @@ class Cells(NamedTuple):
         n_folds = min(n_folds, self.n_units)
         if self.subject is not None or self.count.max() == 1:
             unit = np.cumsum(self.count > 0) - 1 if self.subject is None else self.subject
-            return self._replace(fold=(rng.permutation(self.n_units) % n_folds)[unit])
+            return replace(self, fold=(rng.permutation(self.n_units) % n_folds)[unit])
         while True:
             spread = rng.multinomial(self.count.astype(np.int64), np.full(n_folds, 1 / n_folds))
             cell, fold = np.nonzero(spread)
@@ -56,9 +57,9 @@ class Cells(NamedTuple):
         """A bootstrap draw. Copies of a comparison or subject stay in its fold."""
         n = self.n_units
         if self.subject is None:
-            return self._replace(count=rng.multinomial(n, self.count / n).astype(float))
+            return replace(self, count=rng.multinomial(n, self.count / n).astype(float))
         times = np.bincount(rng.integers(n, size=n), minlength=n)
-        return self._replace(count=self.count * times[self.subject])
+        return replace(self, count=self.count * times[self.subject])
 
     def folds(self) -> list[int]:
         """The folds that hold any comparison."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, sum_by
 from ..design.design import Design
 from .folds import Cells
 
@@ -28,7 +28,7 @@ class Resample:
             cells = Cells.whole(len(rows.weight), rows.weight, None)
             return cls(design, cells, cells.row, np.ones(len(rows.weight)))
         cells = Cells.whole(len(data), data.count, data.subject)
-        cells = cells if labels is None else cells._replace(fold=labels)
+        cells = cells if labels is None else replace(cells, fold=labels)
         importance = np.ones(len(data)) if importance is None else importance
         return cls(design, cells, design.row_of, importance)
 
@@ -44,4 +44,4 @@ class Resample:
         """The weight of each row of the problem, from the kept cells."""
         row, count = self.cells.row, self.cells.count * kept
         n_rows = len(self.design.problem.rows.weight)
-        return np.bincount(self.row_of[row], count * self.importance[row], n_rows)
+        return sum_by(self.row_of[row], count * self.importance[row], n_rows)

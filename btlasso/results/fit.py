@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import sum_by
 from ..data import Comparisons, Schema, find_items
 from ..design.prepare import prepare
 from ..errors import ModelError
@@ -169,10 +170,11 @@ class Fit(Result):
         if term is None:
             weights = Strengths(encoding, at).difference(one, other, len(beta))
         else:
-            block = encoding.item_block(term)
-            weights = np.bincount(block.start + np.array([one, other]), [1, -1], len(beta))
-        gap, covariance = weights @ beta, self.estimate.covariance
-        error = np.nan if covariance is None else np.sqrt(max(weights @ covariance @ weights, 0))
+            pair = encoding.item_block(term).start + np.array([one, other])
+            weights = sum_by(pair, np.array([1.0, -1.0]), len(beta))
+        gap, covariance = float(weights @ beta), self.estimate.covariance
+        variance = np.nan if covariance is None else weights @ covariance @ weights
+        error = float(np.sqrt(np.maximum(variance, 0)))
         p_value = 2 * NormalDist().cdf(-abs(gap) / error) if error > 0 else np.nan
         values = [gap, error, gap - _Z95 * error, gap + _Z95 * error, p_value]
         index = ["estimate", "std_error", "lower", "upper", "p_value"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from ..data import find_items
 from ..design.encoding import Block, Encoding
 from ..design.terms import Order
@@ -48,7 +48,7 @@ class Strengths:
 
     def difference(self, one: int, other: int, size: int) -> Floats:
         """The coefficients of β in one item's strength less another's."""
-        first, second = (np.bincount(self.column[r], self.value[r], size) for r in (one, other))
+        first, second = (sum_by(self.column[r], self.value[r], size) for r in (one, other))
         return first - second
 
 

@@ -75,7 +75,7 @@ def _block_lines(block: Block, groups: pd.DataFrame, width: int) -> list[str]:
     lead = f"{block.name:<{width}}{f'{len(groups)} groups' if kind == 'grouped' else kind:<12}"
     if kind == "excluded":
         return [lead.rstrip()]
-    lines = []
+    lines: list[str] = []
     indent = " " * len(lead)
     several = "component" in groups and block.term.sum_zero
     for at, group in enumerate(groups.head(_MOST_GROUPS).itertuples()):

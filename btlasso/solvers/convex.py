@@ -32,7 +32,7 @@ def solve_convex(
     if len(equal := tied[problem.tie[tied] != FIXED]):
         constraints.append(beta[equal] == beta[problem.tie[equal]])
     constraints += [cp.sum(beta[low:high]) == 0 for low, high in problem.ridge.sum_zero]
-    statement = cp.Problem(cp.Minimize(objective), constraints)
+    statement: Any = cp.Problem(cp.Minimize(objective), constraints)
 
     solution = Solution.blank(len(lambdas), len(start))
     for at, value in enumerate(lambdas):

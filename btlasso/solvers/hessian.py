@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from .linear import System, add_quadratic, factor, solve
 from .problem import FIXED, Problem
 from .smooth import Local, assemble, diagonal, evaluate
@@ -56,6 +56,6 @@ class Hessian:
                 self._fill(system.matrix, 0.0)
                 if factor(system, self.size, damping):
                     break
-        answer = np.bincount(self.variable, vector, self.size + 1)
+        answer = sum_by(self.variable, vector, self.size + 1)
         solve(rows, family, ridge, self.local, system, self.size, answer, accuracy)
         return answer[self.variable]

@@ -124,7 +124,7 @@ def _iterate(
             or not state.factored
             or (iteration and (iteration < 3 or not same or len(kept)))
         ):
-            whole = np.int64(0), n_members, np.bool_(True)
+            whole: tuple[Any, int, Any] = np.int64(0), n_members, np.bool_(True)  # not as literals
             surplus = split(
                 penalty, lam, groups, network, force, system.mass, unit, tolerance, *whole
             )

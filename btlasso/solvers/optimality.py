@@ -25,7 +25,7 @@ class Conditions:
     def _cut(self, lam: float, low: int, high: int, tolerance: float) -> tuple[float, Groups]:
         """The largest surplus among some members, and the groups after one round of splits."""
         penalty, unit = self.problem.penalty, self.problem.unit
-        groups = Groups(*(part.copy() for part in self.groups))
+        groups = Groups._make(part.copy() for part in self.groups)
         arguments = -self.gradient - lam * self.pull, unit, unit, tolerance, low, high, False
         return split(penalty, lam, groups, self.network, *arguments), groups
 

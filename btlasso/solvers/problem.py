@@ -2,9 +2,9 @@
 
 The objective is
 
-    −Σ_i weight_i log P(Y_i = level_i) + ½ Σ_j ridge_j β_j² + λ Σ_sets Σ_{j<k in set} w_jk |β_j − β_k|
+    −Σ_i weight_i log P(Y_i = level_i) + ½ Σ_j ridge_j β_j² + λ Σ_sets Σ_{j<k} w_jk |β_j − β_k|
 
-with η_i = Σ_c value_ic β[index_ic]. Thresholds come first in β. Its last entry, the *anchor*, is
+with η_i = Σ_c value_ic β[column_ic]. Thresholds come first in β. Its last entry, the *anchor*, is
 always zero, so a set that holds the anchor also penalises |β_j|, and one formula covers both
 fusion and selection.
 """

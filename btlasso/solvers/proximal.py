@@ -7,7 +7,7 @@ cannot split any group that it forms, and recursive minimum cuts otherwise.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,7 +94,7 @@ def _iterate(
     problem: Problem, lam: float, metric: Floats, work: _Work, goal: float, budget: int
 ) -> int:
     """Step until the gradient mapping is below `goal`. Return the number of steps, or `budget`."""
-    rows, family, penalty, ridge, tie, unit = problem
+    penalty, tie, unit = problem.penalty, problem.tie, problem.unit
     local, groups, network, vectors, blocks, pace = work
     beta, ahead, trial, aim = vectors[0], vectors[1], vectors[2], vectors[3]
     gradient, trial_gradient, mass, pull = vectors[4], vectors[5], vectors[6], vectors[7]
@@ -181,7 +181,7 @@ def _prox(
 ) -> None:
     """Minimise ½ Σ mass (x − aim)² + λ penalty(x), into ``vectors[2]``."""
     out, force, pull = vectors[2], vectors[8], vectors[9]
-    order, opens, pilot, _ = groups
+    order, opens = groups.order, groups.opens
     anchor = len(aim) - 1
     regroup(penalty, vectors[0], groups, pull)
     for j in range(len(aim)):
@@ -189,7 +189,7 @@ def _prox(
     for s in range(len(penalty.strength)):
         low, high = penalty.start[s], penalty.start[s + 1]
         for attempt in range(2):
-            members = low, high, np.bool_(True)
+            members: tuple[int, int, Any] = low, high, np.bool_(True)
             split(penalty, lam, groups, network, force, mass, unit, tolerance, *members)
             ordered, begin, below = True, low, -math.inf
             for k in range(low, high):

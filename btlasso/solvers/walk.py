@@ -5,20 +5,21 @@ the present order of groups. Entry `size` of each stands for the anchor and stay
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiling import inlined, inner
+from .families import Family
 from .groups import Groups, bond
-from .linear import solve
-from .problem import Penalty
+from .linear import System, solve
+from .problem import Penalty, Ridge, Rows
+from .smooth import Local
 
 
 @inlined
 def walk(
-    model: Any,
+    model: tuple[Rows, Family, Ridge, Local, System],
     penalty: Penalty,
     lam: float,
     groups: Groups,
@@ -45,7 +46,7 @@ def walk(
     for a in range(size):
         target[a] += now[a]
 
-    n_merges, n_meetings = np.int64(0), 0
+    n_merges, n_meetings = int(np.int64(0)), 0  # a literal would compile its callee twice
     while n_members:
         s, k = _meet(penalty, groups, variable, size, now, target)
         if k < 0:
@@ -105,7 +106,7 @@ def _cross_or_merge(
     `response` is H⁻¹ times (lower − upper). Each merge takes a rank-one term from H⁻¹, which is
     kept as a row of `merges`, so the Cholesky factor stays as it is.
     """
-    order, opens, pilot, scratch = groups
+    order, opens, pilot, _ = groups
     lower, upper = variable[order[middle - 1]], variable[order[middle]]
     for m in range(n_merges):
         overlap = merges[m, lower] - merges[m, upper]

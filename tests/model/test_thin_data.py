@@ -1,5 +1,7 @@
 """Thin and awkward data gives the right answer in fit, cv and bootstrap, or names the cause."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,7 +169,7 @@ def test_terms_that_the_data_cannot_tell_apart_are_refused():
 @pytest.mark.parametrize("solver", ["newton", "proximal"])
 def test_a_lopsided_chain_reaches_the_optimum(solver):
     names = [f"item{number:02}" for number in range(12)]
-    pairs = list(zip(names[:-1], names[1:], strict=True))
+    pairs = list(pairwise(names))
     data = records(*[(a, b, 1000) for a, b in pairs], *[(b, a, 1) for a, b in pairs])
 
     def gradient(beta):
