@@ -20,8 +20,9 @@ POISSON, DIXON_COLES, BIVARIATE, INFLATED = range(4)
 N_PREDICTORS = 5
 # Three rates of this size still leave P(0, 0) above the smallest float.
 MOST_GOALS = 230
-# How sharply the Dixon-Coles dependence levels off at the edge of its valid range.
-_SHARPNESS = 16
+# How sharply the Dixon-Coles dependence levels off at the edge of its valid range, and the most
+# that it takes from a score. Taking all would leave only rounding error in the log-likelihood.
+_SHARPNESS, _MOST_TAKEN = 32, 0.999
 
 
 @inner
@@ -37,10 +38,11 @@ def _low_score_factor(x: int, y: int, eta: Floats) -> tuple[float, float, float]
         one, other = math.exp(eta[0]), math.exp(eta[1])
     else:
         one, other = math.exp(eta[0] + eta[1]), 1.0
-    one, other = (rho * one) ** _SHARPNESS, (rho * other) ** _SHARPNESS
+    reach = rho / _MOST_TAKEN
+    one, other = (reach * one) ** _SHARPNESS, (reach * other) ** _SHARPNESS
     norm = 1 + one + other
     shift = rho * math.exp((1 - x) * eta[0] + (1 - y) * eta[1]) / norm ** (1 / _SHARPNESS)
-    return max(-shift if x == y else shift, -1.0), one / norm, other / norm
+    return -shift if x == y else shift, one / norm, other / norm
 
 
 @inner
@@ -74,12 +76,15 @@ def _share_goals(x: int, y: int, eta: Floats, slope: Floats, curve: Floats) -> f
     """Turn independent counts into bivariate ones by summing over k, the shared goals."""
     shared = math.exp(eta[2])
     ratio = math.exp(eta[2] - eta[0] - eta[1])
-    term, total, mean, square = 1.0, 1.0, 0.0, 0.0
+    term, total, mean, square, log_unit = 1.0, 1.0, 0.0, 0.0, 0.0
     for k in range(1, min(x, y) + 1):
         term *= ratio * (x - k + 1) * (y - k + 1) / k
         total += term
         mean += k * term
         square += k * k * term
+        if total > 1e100:  # the sum for a high score would overflow
+            log_unit += math.log(total)
+            term, mean, square, total = term / total, mean / total, square / total, 1.0
     mean /= total
     variance = square / total - mean * mean
     signs = (-1.0, -1.0, 1.0)
@@ -89,7 +94,7 @@ def _share_goals(x: int, y: int, eta: Floats, slope: Floats, curve: Floats) -> f
             curve[a, b] += signs[a] * signs[b] * variance
     slope[2] -= shared
     curve[2, 2] -= shared
-    return math.log(total) - shared
+    return log_unit + math.log(total) - shared
 
 
 @inner

@@ -34,6 +34,15 @@ def test_the_likelihood_is_that_of_the_textbook_distribution(model):
     assert density.at(beta, np.ones(len(beta))).loglik == pytest.approx(expected, abs=1e-7)
 
 
+def test_the_likelihood_of_high_shared_scores_does_not_overflow():
+    frame = FRAME.assign(x=FRAME.x + 200, y=FRAME.y + 200)
+    density = SHRUNK[2]._matches(read(frame)).density
+    beta = np.append(np.zeros(density.layout.size - 1), np.log(200))
+    point = density.at(beta, np.zeros(len(beta)))
+    assert point.loglik == pytest.approx(log_likelihood(labelled(density.layout, beta), frame))
+    assert_allclose(point.gradient, slopes(lambda b: density.at(b, 0 * b).value, beta), atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("model", "dependence"),
     [(model, None) for model in SHRUNK] + [(SHRUNK[1], rho) for rho in (-0.8, 0.0, 0.8)],
