@@ -30,12 +30,14 @@ def r_case(name, solver="newton"):
         issues = bt.ItemEffect("Climate", "Immigration", center="item")
         terms = [bt.Abilities(), bt.SubjectEffect("Age", "Gender"), issues]
         return bt.Model(*terms, pilot_ridge=1e-4), bt.datasets.load_gles(small=True)
-    terms = [bt.Abilities(), bt.ItemEffect(*MATCH.split(), center="item")]
+    year = "1516" if name == "ModelII" else name[4:]
+    data = bt.datasets.load_bundesliga(f"20{year[:2]}/{year[2:]}")
+    statistics = [name for name in [*MATCH.split(), "Corners"] if name in data.covariates]
+    terms = [bt.Abilities(), bt.ItemEffect(*statistics, center="item")]
     if name == "ModelII":
-        name, terms = "Buli1516", [bt.ItemEffect(*MATCH.split())]
+        terms = [bt.ItemEffect(*statistics)]
     home = bt.Order(per_item=True, split=True, name="Home")
-    model = bt.Model(home, *terms, ridge=1e-2, pilot_ridge=1e-2, solver=solver)
-    return model, bt.datasets.load_bundesliga(f"20{name[4:6]}/{name[6:]}")
+    return bt.Model(home, *terms, ridge=1e-2, pilot_ridge=1e-2, solver=solver), data
 
 
 def by_r_name(path):

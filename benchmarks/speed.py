@@ -11,7 +11,6 @@ import json
 import math
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,14 +21,14 @@ HERE = Path(__file__).parent
 # Title, our case, the peers, the ratio aimed at, and how far the answers may lie apart.
 # R only approximates the optimum, and its folds are not ours.
 RACES = [
-    ("Bundesliga 2015/16, path", "path Buli1516", ["R path Buli1516"], 400, 0.1),
-    ("Bundesliga 2014/15, path", "path Buli1415", ["R path Buli1415"], 200, 0.1),
-    ("Bundesliga 2016/17, path", "path Buli1617", ["R path Buli1617"], 200, 0.1),
-    ("Bundesliga 2017/18, path", "path Buli1718", ["R path Buli1718"], 200, 0.1),
-    ("Model II, path", "path ModelII", ["R path ModelII"], 200, 0.1),
+    ("Bundesliga 2015/16, path", "path Buli1516", ["R path Buli1516"], 400, 0.05),
+    ("Bundesliga 2014/15, path", "path Buli1415", ["R path Buli1415"], 200, 0.05),
+    ("Bundesliga 2016/17, path", "path Buli1617", ["R path Buli1617"], 200, 0.05),
+    ("Bundesliga 2017/18, path", "path Buli1718", ["R path Buli1718"], 200, 0.05),
+    ("Model II, path", "path ModelII", ["R path ModelII"], 200, 0.05),
     ("Bundesliga 2015/16, grid and 10 folds", "cv Buli1516", ["R cv Buli1516"], 250, 0.03),
-    ("GLES, eight covariates, path", "path GLES", ["R path GLES"], 250, 0.1),
-    ("GLESsmall, path", "path GLESsmall", ["R path GLESsmall"], 100, 0.1),
+    ("GLES, eight covariates, path", "path GLES", ["R path GLES"], 250, 0.05),
+    ("GLESsmall, path", "path GLESsmall", ["R path GLESsmall"], 100, 0.05),
     ("Solver newton", "path Buli1516", ["cvxpy path Buli1516 cvxpy"], 10, 1e-3),
     ("Solver proximal", "path Buli1516 proximal", ["cvxpy path Buli1516 cvxpy"], 10, 5e-3),
     ("1.67 million votes", "votes", ["evalica", "arena_rank"], 5, 0.01),
@@ -109,12 +108,12 @@ def theirs(peer, folder, python):
     return figures(program, case, folder)
 
 
-def distance(one, other):
-    """The largest difference between two answers; along a path, its median over λ."""
+def distance(one, other, rough):
+    """The largest difference between two answers, or for a rough peer the root mean square."""
     if one.keys() != other.keys():
         return math.inf
-    gaps = [[abs(a - b) for a, b in zip(one[key], other[key], strict=True)] for key in one]
-    return statistics.median(map(max, zip(*gaps, strict=True)))
+    gaps = [abs(a - b) for key in one for a, b in zip(one[key], other[key], strict=True)]
+    return math.hypot(*gaps) / math.sqrt(len(gaps)) if rough else max(gaps)
 
 
 def duration(seconds):
@@ -151,7 +150,7 @@ def race(words, python):
                 if (other := theirs(peer, folder, python)) is None:
                     line(*start, "not installed", *[""] * 4)
                     continue
-                apart = distance(own["answer"], other["answer"])
+                apart = distance(own["answer"], other["answer"], rough=peer.startswith("R "))
                 agreed &= apart <= allowed
                 ratio = f"**{other['warm'] / own['warm']:,.0f}**"
                 verdict = f"{apart:.1g}{'' if apart <= allowed else ' (too far)'}"
