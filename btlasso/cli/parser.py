@@ -2,8 +2,11 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
+
+from ..errors import suggestion
 
 LAYOUTS = ("football-data", "matches", "sides", "wins", "counts", "matrix", "wide", "ratings", "r")
 GOAL_FAMILIES = ("poisson", "bivariate", "dixon_coles")
@@ -17,6 +20,18 @@ _OFF: dict[str, Any] = {"action": "store_const", "const": False}
 _REPEATED: dict[str, Any] = {"action": "extend", "nargs": "+"}
 
 
+class _Command(ArgumentParser):
+    """A command's parser, which meets a misspelt flag with the closest ones."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        flags = [name for action in self._actions for name in action.option_strings]
+        for word in takewhile("--".__ne__, args):
+            name = word.partition("=")[0]
+            if name.startswith("--") and " " not in name and name not in flags:
+                self.error(f"there is no flag {name}; {suggestion(name, flags)}")
+        return super().parse_known_args(args, namespace)
+
+
 def build_parser() -> ArgumentParser:
     """The parser of the whole program."""
     parser = ArgumentParser(
@@ -24,7 +39,9 @@ def build_parser() -> ArgumentParser:
         description="Penalised paired-comparison models. Start with: btlasso demo",
         epilog="btlasso COMMAND --help describes a command.",
     )
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, parser_class=_Command
+    )
     for name, summary, usage, add_flags in [
         ("demo", "analyse a simulated or a real season", None, _demo),
         ("fit", "fit a model to your files", "%(prog)s FILE [FILE ...] [options]", _fit),
@@ -138,7 +155,7 @@ def _data(parser: ArgumentParser, out: str) -> None:
     add("--scores", **_COLUMNS, help="the two scores, or one column such as 2-1")
     add("--margins", type=float, nargs="+", metavar="N", help="1 2 grades leads into five levels")
     add("--outcome", **_COLUMN, help="a column of labels, or without --levels the winner's name")
-    add("--levels", nargs="+", metavar="L", help="the labels, best for the first item leading")
+    add("--levels", nargs="+", metavar="L", help="the labels, best for first leading; A+B merges")
     add = group("sides: two rows a match (also takes --margins, --outcome and --levels)")
     add("--item", **_COLUMN, help="the row's own team")
     add("--match", **_COLUMNS, help="what identifies a match")

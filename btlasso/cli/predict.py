@@ -8,6 +8,7 @@ import pandas as pd
 
 import btlasso as bt
 
+from ..data.reading import blaming
 from ..errors import counted, listing
 from ..report.spreadsheet import write_csv
 from .files import table_file
@@ -26,10 +27,11 @@ def run(arguments: Namespace) -> str:
             f"{arguments.model} holds a {type(model).__name__}, which is not one fitted model; "
             "use the model.json that btlasso fit writes"
         )
-    frame = read_file(arguments, arguments.fixtures)
-    fixtures = model.schema.read(frame, model.covariates)
+    sheet = read_file(arguments, arguments.fixtures)
+    with blaming(arguments.fixtures):
+        fixtures = model.schema.read(sheet, model.covariates)
     predictions = model.predict(fixtures, **given(arguments, ["kind", "unknown"]))
-    names = _names(frame, fixtures, model.schema)
+    names = _names(sheet.frame, fixtures, model.schema)
     table = names.rename(columns={name: f"{name}_item" for name in predictions}).join(predictions)
     printed = [table.to_string(index=False, float_format="{:.3f}".format, max_rows=_MOST_PRINTED)]
     if n_blank := predictions.isna().any(axis=1).sum():

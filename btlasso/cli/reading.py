@@ -5,9 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-
-from ..data import Comparisons, concat, name_key, read_table
+from ..data import Comparisons, concat, name_key
+from ..data.reading import Sheet, blaming, read_sheet
 from ..errors import DataError, suggestion
 from .flags import UsageError, flag, given, refuse
 
@@ -55,9 +54,9 @@ _LAYOUTS = {
 }
 
 
-def read_file(arguments: Namespace, file: Path) -> pd.DataFrame:
+def read_file(arguments: Namespace, file: Path) -> Sheet:
     """A table in the format that the flags describe."""
-    return read_table(file, **given(arguments, _FILE_FORMAT))
+    return read_sheet(file, **given(arguments, _FILE_FORMAT))
 
 
 def read_data(arguments: Namespace) -> Comparisons:
@@ -112,7 +111,8 @@ def _side_table(
     if file is None:
         refuse(arguments, [f"{kind}_key"], f"without {flag(kind)}-table")
         return {}
-    frame = read_table(file, **given(arguments, ["dayfirst", "decimal", "encoding"]))
+    sheet = read_sheet(file, **given(arguments, ["dayfirst", "decimal", "encoding"]))
+    frame = sheet.frame
     columns = {(name_key(column),) for column in frame}
     found = [name for name, parts in effects.items() if tuple(map(name_key, parts)) in columns]
     if not found:
@@ -120,7 +120,7 @@ def _side_table(
         hint = suggestion(next(iter(effects), ""), frame.columns[1:])
         raise UsageError(f"no effect uses {file}; name one of its columns in {flags}: {hint}")
     return {
-        "frame": frame,
+        "frame": sheet,
         "key": getattr(arguments, f"{kind}_key") or frame.columns[0],
         "covariates": {name: effects.pop(name) for name in found},
         "categorical": [name for name in labelled if name in found],
@@ -152,16 +152,25 @@ def _read(
         raise UsageError("name the column of each row's own team in --item")
     if layout in ("sides", "ratings") and covariates:
         columns |= {"covariates": sided, "subject_covariates": personal}
-    frame = read_file(arguments, file)
+    sheet = read_file(arguments, file)
     if "counts" in options:
-        sums = [name if name in frame else tuple(name.split("+")) for name in options["counts"]]
+        sums = [n if n in sheet.frame else tuple(n.split("+")) for n in options["counts"]]
         options = options | {"counts": sums}
+    if "levels" in options:
+        options = options | {"levels": _merged(options["levels"])}
     if layout != "matrix":
         options = options | given(arguments, ["dayfirst"])
-    try:
-        return _LAYOUTS[layout].build(frame, **options, **columns)
-    except DataError as error:
-        raise DataError(f"{file}: {error}") from None
+    with blaming(file):
+        return _LAYOUTS[layout].build(sheet, **options, **columns)
+
+
+def _merged(levels: list[str]) -> list[str | tuple[str, ...]]:
+    """Let ``tie+both`` stand for both labels, and leave alone such labels as ``2+`` or ``+1``."""
+    parts = {level: level.split("+") for level in levels}
+    return [
+        (level, *parts[level]) if {"", *levels}.isdisjoint(parts[level]) else level
+        for level in levels
+    ]
 
 
 def _read_football(arguments: Namespace, file: Path, options: dict[str, Any]) -> Comparisons:
@@ -179,7 +188,8 @@ def _read_football(arguments: Namespace, file: Path, options: dict[str, Any]) ->
     if not extras and covariates.items() <= statistics.items():
         return data
     scores = data.to_frame()[["score_first", "score_second"]]
-    frame = read_file(arguments, file).join(scores, how="right")
+    sheet = read_file(arguments, file)
+    frame = sheet.frame.join(scores, how="right")
     for name, parts in covariates.items():
         if parts == (name,) and name_key(name) not in map(name_key, frame):
             hint = suggestion(name, [*statistics, *frame])
@@ -187,6 +197,7 @@ def _read_football(arguments: Namespace, file: Path, options: dict[str, Any]) ->
     known = {"time": schema.time, "odds": schema.odds, "dayfirst": schema.dayfirst}
     columns: dict[str, Any] = {**known, **options, "covariates": covariates}
     columns.pop("bookmaker", None)
-    return Comparisons.from_matches(
-        frame, schema.first, schema.second, scores=list(scores), **columns
-    )
+    with blaming(file):
+        return Comparisons.from_matches(
+            sheet._replace(frame=frame), schema.first, schema.second, scores=list(scores), **columns
+        )

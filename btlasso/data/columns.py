@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, counted, suggestion
-from .dates import DATES, Dates, from_yyyymmdd
+from .dates import DATES, Dates, from_serials, from_yyyymmdd
 from .names import Coded, clean, name_key
 from .numerals import NO_LABEL, Numerals, sole_mark
-from .reading import read_table
+from .reading import Sheet, read_sheet
 
 YES = frozenset({"true", "t", "yes", "y", "1", "x", "wahr", "ja", "vrai", "oui"})
 NO = frozenset({"false", "f", "no", "n", "0", "falsch", "nein", "faux", "non", "-"})
+_LINE = "line of the file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Column:
 
     name: Hashable
     values: Any  # a NumPy array or a pandas extension array
-    index: pd.Index
+    index: pd.Index  # what errors call the rows
     is_labels: bool = False  # its frame declares it categorical
     rows: Ints | None = None  # where the values stand in `index`, if not in its own order
 
@@ -38,10 +39,9 @@ class Column:
     def coded(self) -> Coded:
         """The column as positions in its distinct values."""
         try:
-            codes, distinct = pd.factorize(self.values)
+            return Coded.of(self.values)
         except TypeError as error:
             raise DataError(f"column {self.name!r} must hold single values: {error}") from None
-        return Coded(codes, distinct.tolist())
 
     @cached_property
     def numerals(self) -> Numerals:
@@ -72,7 +72,8 @@ class Column:
         position = int(bad.argmax())
         value = self.values[position : position + 1].tolist()[0]
         row = position if self.rows is None else self.rows[position]
-        where = f"row {self.index[row : row + 1].tolist()[0]!r}"
+        label = self.index[row : row + 1].tolist()[0]
+        where = f"line {label}" if self.index.name == _LINE else f"row {label!r}"
         if isinstance(self.index, pd.RangeIndex) and self.index.start == 0:
             where += " (counting from 0)"
         first = "the first" if pd.isna(value) else f"first {value!r}"
@@ -142,6 +143,8 @@ class Column:
         if self.is_numeric or self.numerals.is_number.sum() >= self.numerals.is_word.sum():
             numbers = self.numbers()
             dates = from_yyyymmdd(numbers)
+            if dates is None and "date" in name_key(self.name):  # a cell that lost its format
+                dates = from_serials(numbers)
             return numbers if dates is None else dates
         return self._dates_from_text(dayfirst)
 
@@ -165,8 +168,11 @@ class Table:
     """A view of some rows of a pandas or polars frame, a dict of columns or a file."""
 
     def __init__(self, frame: Any) -> None:
+        lines = None
         if isinstance(frame, str | PathLike):
-            frame = read_table(frame)
+            frame = read_sheet(frame)
+        if isinstance(frame, Sheet):
+            frame, lines = frame.frame, pd.Index(frame.lines[frame.frame.index], name=_LINE)
         elif isinstance(frame, Mapping):
             try:
                 frame = pd.DataFrame(frame)
@@ -181,6 +187,7 @@ class Table:
         self._frame = frame
         self._is_pandas = isinstance(frame, pd.DataFrame)
         self._index = frame.index if self._is_pandas else pd.RangeIndex(len(frame))
+        self._labels = self._index if lines is None else lines
         self._rows: Ints | None = None
         self._columns: dict[Hashable, Column] = {}
 
@@ -221,7 +228,7 @@ class Table:
 
     def add(self, name: Hashable, values: Any) -> Column:
         """Add a derived column to this view, leaving the frame as it is."""
-        self._columns[name] = Column(name, values, self._index, rows=self._rows)
+        self._columns[name] = Column(name, values, self._labels, rows=self._rows)
         return self._columns[name]
 
     def _matching(self, name: Hashable) -> list[Any]:
@@ -242,7 +249,7 @@ class Table:
         else:
             values = series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
         is_labels = type(series.dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")
-        return Column(name, values, self._index, is_labels)
+        return Column(name, values, self._labels, is_labels)
 
 
 def _from_polars(series: Any) -> Any:

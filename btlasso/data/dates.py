@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from .numerals import NO_VALUE
 
 DATES = "datetime64[us]"
 
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?(\D.*)?")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b,?(.*)")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
@@ -35,14 +37,17 @@ class Dates:
     """Distinct cells, each read once with the day first and once with the month first."""
 
     def __init__(self, cells: Sequence[Any]) -> None:
-        texts = [clean(cell) for cell in cells]
-        readings = np.array([_readings(text) for text in texts], DATES).reshape(-1, 2)
+        readings = np.column_stack([_plain_iso(cells)] * 2)
+        others = np.isnat(readings[:, 0])
+        texts = [clean(cell) for cell in compress(cells, others)]
+        readings[others] = np.array([_readings(text) for text in texts], DATES).reshape(-1, 2)
         self._day_first, self._month_first = readings.T
-        self._filled = np.array([text.lower() not in NO_VALUE for text in texts], bool)
         self.is_date: Bools = ~np.isnat(readings).all(axis=1)
-        self.is_word: Bools = self._filled & ~self.is_date
+        self.is_word: Bools = ~self.is_date
+        self.is_word[others] &= np.array([text.lower() not in NO_VALUE for text in texts], bool)
         # 18-08-10 may as well begin with its year.
-        self._dashed = np.array([bool(re.match(r"\d\d-\d\d-\d\d\b", t)) for t in texts], bool)
+        self._dashed = others.copy()
+        self._dashed[others] = [bool(re.match(r"\d\d-\d\d-\d\d\b", text)) for text in texts]
 
     def values(self, dayfirst: bool) -> NDArray[np.datetime64]:
         """The dates in one of the two orders; NaT where a cell is no date in that order."""
@@ -71,6 +76,24 @@ def from_yyyymmdd(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
     distinct, codes = np.unique(numbers, return_inverse=True)
     dates = np.array([_parse(clean(number)) for number in distinct], DATES)
     return dates[codes] if (np.isnat(dates) == np.isnan(distinct)).all() else None
+
+
+def from_serials(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
+    """Read a spreadsheet's count of days, such as 43479, if all lie between 1970 and 2100."""
+    known = numbers[~np.isnan(numbers)]
+    if not known.size or known.min() < 25_569 or known.max() > 73_051:
+        return None
+    seconds = np.rint(numbers * 86_400).astype("timedelta64[s]")
+    return (np.datetime64("1899-12-30") + seconds).astype(DATES)
+
+
+def _plain_iso(cells: Sequence[Any]) -> NDArray[np.datetime64]:
+    """The cells such as 2019-08-31 15:30, all in one call, and NaT for those left to read."""
+    texts = [cell if isinstance(cell, str) and _ISO.fullmatch(cell) else "NaT" for cell in cells]
+    try:
+        return np.array(texts, DATES)
+    except ValueError:  # such as the 30th of February
+        return np.full(len(texts), "NaT", DATES)
 
 
 def _readings(text: str) -> tuple[datetime | None, datetime | None]:

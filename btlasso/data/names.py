@@ -14,6 +14,8 @@ from ..errors import DataError, check_choice, counted, listing, suggestion
 
 # Soft hyphen, zero-width space, direction marks, word joiner and byte-order mark.
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
+# What word processors make of apostrophes, quotes and hyphens.
+_TYPEWRITTEN = str.maketrans("‘’ʼ“”‐–—", "'''\"\"---")
 _FLOATS = (float, np.floating)
 
 
@@ -22,6 +24,18 @@ class Coded(NamedTuple):
 
     codes: Ints
     values: Sequence[Any]
+
+    @classmethod
+    def of(cls, cells: Any) -> "Coded":
+        """Code a NumPy or pandas array, with the values in order of first appearance."""
+        if _repeats_objects(cells):  # addresses hash far faster than text
+            rows, addresses = pd.factorize(_addresses(cells))
+            objects = np.empty(len(addresses), np.intp)
+            objects[rows] = np.arange(len(rows))
+            codes, distinct = pd.factorize(cells[objects])
+            return cls(codes[rows], distinct.tolist())
+        codes, distinct = pd.factorize(cells)
+        return cls(codes, distinct.tolist())
 
     def spread(self, per_value: Any, missing: Any, dtype: Any) -> Any:
         """Give each row the entry of `per_value` that belongs to its value."""
@@ -34,6 +48,18 @@ class Coded(NamedTuple):
         return self.spread(self.values, None, object)
 
 
+def _addresses(objects: Any) -> Ints:
+    return np.frombuffer(objects.tobytes(), np.intp)
+
+
+def _repeats_objects(cells: Any) -> bool:
+    """Whether equal cells tend to be one object, as after ``read_csv`` or ``repeat``."""
+    if not isinstance(cells, np.ndarray) or cells.dtype != object:
+        return False
+    sample = _addresses(cells[:20_000])
+    return len(pd.unique(sample)) < len(sample) / 4
+
+
 def clean(name: object) -> str:
     """A name as it is shown: composed, with single inner spaces and no outer ones."""
     if isinstance(name, _FLOATS) and name.is_integer():
@@ -44,8 +70,17 @@ def clean(name: object) -> str:
     return " ".join(text.split())
 
 
+def are_clean(cells: Sequence[Any]) -> bool:
+    """Whether all cells are text that `clean` would leave alone, found without a call for each."""
+    try:
+        text = "\0".join(cells)
+    except TypeError:
+        return False
+    return clean(text) == text and " \0" not in text and "\0 " not in text
+
+
 def name_key(name: object) -> str:
-    """The key by which names match, whatever their case, spacing and Unicode form.
+    """The key by which names match, whatever their case, spacing, typography and Unicode form.
 
     The numbers 7 and 7.0 and the text ``"7"`` share a key.
     """
@@ -55,7 +90,7 @@ def name_key(name: object) -> str:
 def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return normalize("NFKC", normalize("NFKC", text).casefold())
+    return normalize("NFKC", normalize("NFKC", text).casefold()).translate(_TYPEWRITTEN)
 
 
 def find_items(known: Sequence[str], names: Sequence[str], unknown: str = "error") -> Ints:

@@ -18,7 +18,7 @@ NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 NO_VALUE = NO_LABEL | {"none", "n.a.", "nat", "-", "--", "–", "—", "?", ".", "\\n"}
 
 _UNITS = " %$€£¥"
-_PLAIN_SIGNS = str.maketrans("−–’", "--'")
+_PLAIN_SIGNS = str.maketrans("−–’－＋．，％", "--'-+.,%")
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:

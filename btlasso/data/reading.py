@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,15 +16,24 @@ from ..arrays import Ints
 from ..errors import DataError, check_choice, suggestion
 from ..files import FilePath
 from .dates import DATES, Dates
-from .names import Coded, clean, drop_unused
+from .names import Coded, are_clean, clean, drop_unused
 from .numerals import Numerals, sole_mark
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_FORMATS = (".json", ".jsonl", ".xml", ".html", ".parquet", ".feather", ".sav", ".dta")
 # What Windows and its spreadsheets write.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 _SAMPLE_ROWS = 50
+_SAMPLE_CHARACTERS = 10_000  # sniffing slows down sharply on long lines
 # Digits that name something: as numbers, they would lose leading zeros or their last digits.
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+
+
+class Sheet(NamedTuple):
+    """A file's table, or some of its rows, with the line of each label in the frame's index."""
+
+    frame: pd.DataFrame
+    lines: Ints
 
 
 class _Grid(NamedTuple):
@@ -61,10 +71,11 @@ def read_table(
     """
     check_choice("decimal", decimal, (None, ".", ","))
     check_choice("dayfirst", dayfirst, (None, True, False))
-    return read_frame(path, dayfirst=dayfirst, decimal=decimal, encoding=encoding, sheet=sheet)
+    table = read_sheet(path, dayfirst=dayfirst, decimal=decimal, encoding=encoding, sheet=sheet)
+    return table.frame
 
 
-def read_frame(
+def read_sheet(
     path: FilePath,
     *,
     dayfirst: bool | None = None,
@@ -72,20 +83,31 @@ def read_frame(
     encoding: str | None = None,
     sheet: str | None = None,
     allow_overflow: bool = False,
-) -> pd.DataFrame:
-    """As `read_table`; `allow_overflow` ignores cells that lie beyond the header."""
+) -> Sheet:
+    """As `read_table`, with line numbers; `allow_overflow` ignores cells beyond the header."""
     file = Path(path).expanduser()
     try:
+        if file.suffix.lower() in _OTHER_FORMATS:
+            raise DataError("it is no CSV, TSV or spreadsheet file; load it with pandas instead")
         is_workbook = file.suffix.lower() in _SPREADSHEETS
         grid = _sheet_grid(file, sheet) if is_workbook else _text_grid(file, encoding)
-        names, columns = _split_header(grid.cells, None if allow_overflow else grid.lengths)
-        return _typed_frame(names, columns, dayfirst, decimal, grid.delimiter)
+        names, columns, rows = _split_header(grid.cells, None if allow_overflow else grid.lengths)
+        return Sheet(_typed_frame(names, columns, dayfirst, decimal, grid.delimiter), rows + 1)
     except OSError as error:
         raise DataError(f"cannot read {path}: {error.strerror or error}") from None
     except UnicodeError as error:
         raise DataError(f"cannot read {path}: {error}; save it as UTF-8") from None
     except (ValueError, LookupError, csv.Error) as error:
         raise DataError(f"cannot read {path}: {error}") from None
+
+
+@contextmanager
+def blaming(path: FilePath) -> Iterator[None]:
+    """Name the file in any error about its contents."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
 
 
 def _sheet_grid(file: Path, sheet: str | None) -> _Grid:
@@ -96,8 +118,8 @@ def _sheet_grid(file: Path, sheet: str | None) -> _Grid:
         if sheet is not None and sheet not in book.sheet_names:
             raise DataError(f"it has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
-        sheets = (book.get_sheet_by_name(n, load_merged_cells=False).to_python() for n in names)
-        tables = (rows for rows in sheets if len(rows) > 1 and len(rows[0]) > 1)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        tables = (s.to_python(skip_empty_area=False) for s in sheets if min(s.height, s.width) > 1)
         return _Grid(pd.DataFrame(next(tables, []), dtype=object))
     except CalamineError as error:
         raise DataError(f"it is damaged or is not a workbook ({error})") from None
@@ -119,7 +141,8 @@ def _text_grid(file: Path, encoding: str | None) -> _Grid:
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(raw), encoding)
 
-    sample = "".join(islice(filter(str.strip, lines()), _SAMPLE_ROWS))
+    start = lines().readlines(_SAMPLE_CHARACTERS)
+    sample = "".join(islice(filter(str.strip, start), _SAMPLE_ROWS))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     delimiter = (dialect and dialect.delimiter) or ","
     records = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
@@ -136,8 +159,8 @@ def _text_grid(file: Path, encoding: str | None) -> _Grid:
     return _Grid(cells, delimiter, lengths)
 
 
-def _split_header(cells: pd.DataFrame, lengths: Ints | None) -> tuple[list[str], list[Coded]]:
-    """The column names, and the columns without titles, empty rows and repeats of the header."""
+def _split_header(cells: pd.DataFrame, lengths: Ints | None) -> tuple[list[str], list[Coded], Ints]:
+    """The names, columns and rows, without titles, empty rows and repeats of the header."""
     columns = [_clean_cells(cells[position].to_numpy()) for position in cells]
     filled = sum((column.codes >= 0 for column in columns), np.zeros(len(cells), np.int32))
     if not filled.any():
@@ -161,11 +184,15 @@ def _split_header(cells: pd.DataFrame, lengths: Ints | None) -> tuple[list[str],
             )
     kept = {i: _rows_of(column, rows) for i, column in enumerate(columns[:width])}
     kept = {i: column for i, column in kept.items() if names[i] or column.values}
-    return [names[i] or f"Unnamed: {i}" for i in kept], list(kept.values())
+    return [names[i] or f"Unnamed: {i}" for i in kept], list(kept.values()), rows
 
 
 def _clean_cells(cells: Any) -> Coded:
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = Coded.of(cells)
+    if are_clean(distinct):
+        blank = distinct.index("") if "" in distinct else len(distinct)
+        codes = np.where(codes == blank, -1, codes - (codes > blank)).astype(np.int32)
+        return Coded(codes, [*distinct[:blank], *distinct[blank + 1 :]])
     cleaned = [(clean(cell) or None) if isinstance(cell, str) else cell for cell in distinct]
     merged, values = pd.factorize(np.array(cleaned, object))
     return Coded(Coded(codes, cleaned).spread(merged, -1, np.int32), values.tolist())
@@ -203,7 +230,7 @@ def _typed_frame(
         mark = decimal or sole_mark([numbers]) or file_mark
         doubtful = [] if mark else list(compress(column.values, numbers.is_ambiguous))
         if any("," in cell for cell in doubtful):
-            typed.append(column.decoded())  # refused only if it is used
+            typed.append(_as_text(column))  # refused only if it is used
         elif doubtful and delimiter == ";":
             raise DataError(
                 f"the point in {doubtful[0]!r} of column {name!r} may mark decimals or thousands; "
@@ -263,4 +290,9 @@ def _dates_or_text(column: Coded, dayfirst: bool | None) -> Any:
             is_doubtful or (dates.is_word | dates.misfits(order)).any()
         ):
             return column.spread(dates.values(order), np.datetime64("NaT"), DATES)
-    return column.decoded()
+    return _as_text(column)
+
+
+def _as_text(column: Coded) -> Any:
+    """The column as pandas stores text, converted once per distinct value."""
+    return pd.Series([*column.values, None]).array.take(column.codes)

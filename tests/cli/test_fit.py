@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import btlasso as bt
+from btlasso.cli import main
 from tests.cli.common import FIT, assert_wrote, comparisons, listed
 
 pytestmark = pytest.mark.usefixtures("no_drawing")
@@ -65,7 +66,8 @@ def test_a_goal_model(matches, btlasso):
         ("fit matches.csv --match Day --score HG", "--item"),
         (f"{FIT} --first Hots", "did you mean 'Host'"),
         (f"{FIT} --second Host", "against itself"),
-        (f"{FIT} --weight Guest", "column 'Guest'"),
+        (f"{FIT} --weight Guest", "matches.csv: column 'Guest'"),
+        (f"{FIT} --neutral Guest", "at line 2;"),
         (f"{FIT} --winner Host", "--first, --second and --scores cannot be used with the wins"),
         (f"{FIT} --item-effect HD", "use --subject-effect HD"),
         (f"{FIT} --item-effect A=HD,GD --global-effect A=HG,GG", "two effects are named 'A'"),
@@ -86,3 +88,9 @@ def test_a_goal_model(matches, btlasso):
 )
 def test_errors_name_the_remedy_and_write_nothing(matches, refused, command, message):
     assert message in refused(command)
+
+
+def test_a_misspelt_flag_gets_the_closest_one(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["fit", "matches.csv", "--item-efect=Shots"])
+    assert "no flag --item-efect; did you mean '--item-effect'" in capsys.readouterr().err

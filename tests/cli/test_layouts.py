@@ -23,6 +23,17 @@ def test_several_files_with_labels(matches, btlasso):
     assert_wrote(WITH_RUN.fit(comparisons(matches)).tidy())
 
 
+def test_a_plus_merges_labels_unless_it_is_part_of_one(matches, btlasso):
+    lead = np.clip(matches["HG"] - matches["GG"], -1, 2)
+    matches["Result"] = lead.map({2: "big", 1: "small", 0: "+/-", -1: "1+"})
+    matches.to_csv("a.csv", index=False)
+    btlasso(
+        "fit a.csv --first Host --second Guest --outcome Result --levels big+small +/- 1+ "
+        "--order none --out out"
+    )
+    assert_wrote(PLAIN.fit(comparisons(matches)).tidy())
+
+
 @pytest.mark.parametrize("pairing", ["--match Day", "--opponent Other --time Day"])
 def test_sides(matches, btlasso, pairing):
     home = matches.set_axis(["Team", "Other", "Goals", "_", "Run", "__", "Day"], axis=1)

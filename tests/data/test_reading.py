@@ -63,6 +63,7 @@ VARIANTS = {
     "spaces": changed((",", "\xa0 , "), ("St. ", "St.\xa0")),
     "percent": changed(("54", "54%"), ("47", "47 %")),
     "minus sign": changed(("-0.25", "−0.25")),
+    "full-width digits": changed(("112.5", "１１２．５"), ("54", "５４％")),
     "missing": changed((",,", ",NA,")),
     "day first": dated("01/02/19", "13/02/2019", "2/3/19"),
     "month first": dated("2/1/2019", "2/13/2019", "3/2/2019"),
@@ -127,7 +128,7 @@ def test_an_open_decimal_mark_is_refused_until_it_is_settled(saved):
         read_table(path)
     assert read_table(path, decimal=",")["x"].tolist() == [1200, 980]
     assert read_table(path, decimal=".")["x"].tolist() == [1.2, 980]
-    with pytest.raises(DataError, match=r"'1,200' at row 0.*decimal="):
+    with pytest.raises(DataError, match=r"'1,200' at line 2.*decimal="):
         Comparisons.from_wins(saved("winner;loser;x\nA;B;1,200\nB;A;980\n"), weight="x")
 
 
@@ -140,11 +141,45 @@ def test_an_open_decimal_mark_is_refused_until_it_is_settled(saved):
         (changed(("NA,St.", 'NA,"St.')), "a.csv", "EOF inside string"),
         (changed(("Pauli", "Pa\0uli")), "a.csv", "not plain text"),
         (CLEAN, "a.xlsx", "not a workbook"),
+        ('{"winner": ["A"], "loser": ["B"]}', "a.json", "no CSV, TSV or spreadsheet"),
     ],
 )
 def test_a_broken_file_is_refused_by_name(saved, content, name, message):
     with pytest.raises(DataError, match=f"{name}.*{message}"):
         read_table(saved(content, name))
+
+
+def test_an_error_gives_the_line_that_an_editor_or_a_spreadsheet_shows(saved, tmp_path):
+    text = "Results\n\n" + changed(("TRUE\n", "TRUE\n\n"), (",1,3,", ",one,3,"))
+    with pytest.raises(DataError, match="'one' at line 7;"):
+        Comparisons.from_football_data(saved(text))
+    book = tmp_path / "matches.xlsx"
+    EXPECTED.assign(HG=[2, 0, "one"]).to_excel(book, index=False, startrow=3, startcol=2)
+    with pytest.raises(DataError, match="'one' at line 7;"):
+        Comparisons.from_matches(book, "Home", "Away", scores=("HG", "AG"))
+
+
+def test_dates_that_lost_their_format_in_a_spreadsheet(saved):
+    path = saved(dated("43497", "43509.75", ""))
+    expected = np.array(["2019-02-01", "2019-02-13T18:00", "NaT"], "datetime64[us]")
+    np.testing.assert_array_equal(Comparisons.from_football_data(path).time, expected)
+    rounds = read_table(path).rename(columns={"Date": "Round"})
+    assert Comparisons.from_wins(rounds, "Home", "Away", time="Round").time[0] == 43497
+
+
+def test_a_day_that_does_not_exist_is_refused(saved):
+    with pytest.raises(DataError, match="as a date, first '2019-02-30' at line 3"):
+        Comparisons.from_football_data(saved(dated("2019-02-01", "2019-02-30", "2019-03-02")))
+
+
+def test_a_word_processor_does_not_split_a_name(saved):
+    text = "winner,loser\nM'gladbach,Rot-Weiss\nRot–Weiss,M’gladbach\nM'gladbach,Rot-Weiss\n"
+    assert Comparisons.from_wins(saved(text)).items == ("M'gladbach", "Rot-Weiss")
+
+
+def test_a_long_file_keeps_each_row_with_its_own_cells(saved):
+    frame = read_table(saved(HEADER + "\n" + BODY * 200))
+    pd.testing.assert_frame_equal(frame, pd.concat([EXPECTED] * 200, ignore_index=True))
 
 
 def test_a_missing_file_is_refused_by_name(tmp_path):

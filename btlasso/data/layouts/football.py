@@ -14,7 +14,7 @@ from ..columns import Table
 from ..combining import concat
 from ..covariates import as_tuple
 from ..names import clean, unify
-from ..reading import read_frame
+from ..reading import blaming, read_sheet
 
 if TYPE_CHECKING:
     from ..comparisons import Comparisons
@@ -72,16 +72,14 @@ def from_football_data(
     seasons = []
     for file in files:
         # Some older files have cells past their header, all of them after the columns used here.
-        frame = read_frame(file, dayfirst=dayfirst, allow_overflow=True)
-        try:
+        sheet = read_sheet(file, dayfirst=dayfirst, allow_overflow=True)
+        with blaming(file):
             if season is not None:
-                frame = frame[_in_season(Table(frame), season)]
-            columns = _columns(Table(frame), bookmaker)
+                sheet = sheet._replace(frame=sheet.frame[_in_season(Table(sheet), season)])
+            columns = _columns(Table(sheet), bookmaker)
             seasons.append(
-                cls.from_matches(frame, margins=margins, dayfirst=dayfirst is not False, **columns)
+                cls.from_matches(sheet, margins=margins, dayfirst=dayfirst is not False, **columns)
             )
-        except DataError as error:
-            raise DataError(f"{file}: {error}") from None
     return concat(seasons)
 
 
