@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..errors import BTLassoError
-from .messages import with_flags
+from .messages import plain_warnings, with_flags
 from .parser import build_parser
 
 __all__ = ["main"]
@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _own_the_process()
     arguments = build_parser().parse_args(argv)
     try:
-        print(import_module(f".{arguments.command}", __name__).run(arguments), flush=True)
+        with plain_warnings():
+            print(import_module(f".{arguments.command}", __name__).run(arguments), flush=True)
     except BrokenPipeError:  # as under `head`; the files are already written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except BTLassoError as error:

@@ -1,7 +1,10 @@
-"""The library's remedies, reworded for the command line."""
+"""The library's remedies and warnings, reworded for the command line."""
 
 import re
-from collections.abc import Container
+import sys
+import warnings
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 
 from .flags import flag
 
@@ -10,6 +13,9 @@ _PHRASES = {
     r"\bAbilities\(\)": "--abilities free",
     r"\b(Subject|Item|Global)Effect\('([^']*)'\)": lambda m: f"--{m[1].lower()}-effect {m[2]}",
     r"(?<!')\b(Subject|Item|Global)Effect\b": lambda m: f"--{m[1].lower()}-effect",
+    r"('Ability' would fuse .*)fuse=False": r"\1--abilities free",
+    r"the table with Comparisons\.from_matches\(\.\.\., scores=\.\.\.\)": "the file with --scores",
+    r"load it with pandas instead": "save its table as CSV",
     r"lambdas=Grid\(minimum=0\)": "--min-lambda 0",
     r"pass lambdas, such as \[.*?\]": "pass --lambdas, such as 100 10 1",
     r"(read the file with )read_table\(path, (.*?)\)": r"\1\2",
@@ -24,6 +30,7 @@ _PHRASES = {
     r"\bevery(?=( must|, in the unit))": "--rolling",
     r"a fixed λ \(fit\.bootstrap\)": "a fixed --lam",
 }
+_NO_FONT = "no installed font has all the letters of the names, so the figures show boxes for some"
 _KEYWORD = re.compile(
     r"""(?<![\w'"(-])(\w+)=(?:\[\.\.\.\]|(True|False|None)|"([^"]*)"|'([^']*)'|(\d[\d.]*\b))?"""
 )
@@ -52,3 +59,13 @@ def notes_with_flags(summary: str, options: Container[str]) -> str:
     """Reword the notes that end a summary, and leave the names above them alone."""
     table, start, notes = summary.partition("\nNote: ")
     return table + start + with_flags(notes, options)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Print each warning once, without its source line. matplotlib gives one for every letter."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    texts = (str(warning.message) for warning in caught)
+    for text in dict.fromkeys(_NO_FONT if text.startswith("Glyph ") else text for text in texts):
+        print(f"btlasso: warning: {text}", file=sys.stderr)

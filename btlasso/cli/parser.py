@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import suggestion
+from .outputs import MODEL
 
 LAYOUTS = ("football-data", "matches", "sides", "wins", "counts", "matrix", "wide", "ratings", "r")
 GOAL_FAMILIES = ("poisson", "bivariate", "dixon_coles")
@@ -77,7 +78,7 @@ def _fit(parser: ArgumentParser) -> None:
 
 def _plot(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("result", type=_path, metavar="RESULT", help="a saved result, such as DIR/model.json")
+    add("result", type=_result, metavar="RESULT", help="a saved result, such as DIR/model.json")
     _output(parser, None)
     add("--format", choices=["png", "pdf", "svg"], default="png", help="default: png")
     add("--terms", metavar="TERM", **_REPEATED, help="the panels to draw, in order")
@@ -90,7 +91,7 @@ def _plot(parser: ArgumentParser) -> None:
 
 def _predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=_path, metavar="MODEL", help="a saved model, such as DIR/model.json")
+    add("model", type=_result, metavar="MODEL", help="a saved model, such as DIR/model.json")
     add("fixtures", type=_path, metavar="FIXTURES", help="the training columns; no outcome needed")
     _output(parser, None, "the folder for predictions.csv, or a file that ends in .csv")
     add(
@@ -256,6 +257,12 @@ def _tuning(parser: ArgumentParser) -> None:
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def _result(text: str) -> Path:
+    """A saved result, or the output folder that holds one."""
+    path = _path(text)
+    return path / MODEL if path.is_dir() else path
 
 
 def _span(text: str) -> float | str:

@@ -153,6 +153,10 @@ def _read(
     if layout in ("sides", "ratings") and covariates:
         columns |= {"covariates": sided, "subject_covariates": personal}
     sheet = read_file(arguments, file)
+    for option in options.keys() & {"levels", "scores", "counts", "items"}:
+        only, *more = options[option]
+        if not more and only not in sheet.frame:  # typed with commas, as effects are
+            options = options | {option: only.split(",")}
     if "counts" in options:
         sums = [n if n in sheet.frame else tuple(n.split("+")) for n in options["counts"]]
         options = options | {"counts": sums}

@@ -90,6 +90,8 @@ def read_sheet(
         if file.suffix.lower() in _OTHER_FORMATS:
             raise DataError("it is no CSV, TSV or spreadsheet file; load it with pandas instead")
         is_workbook = file.suffix.lower() in _SPREADSHEETS
+        if sheet is not None and not is_workbook:
+            raise DataError(f"it is no workbook, so it has no sheet {sheet!r}")
         grid = _sheet_grid(file, sheet) if is_workbook else _text_grid(file, encoding)
         names, columns, rows = _split_header(grid.cells, None if allow_overflow else grid.lengths)
         return Sheet(_typed_frame(names, columns, dayfirst, decimal, grid.delimiter), rows + 1)

@@ -59,6 +59,11 @@ class Schema:
         else:
             sides = (self.first, self.second)
             sides = table.first_present(sides, ("first", "second")) or sides
+            if sides == ("first", "second") and not table.first_present(sides):
+                raise DataError(
+                    "rows to predict need one row a comparison, with its two items in the "
+                    f"columns 'first' and 'second', not {listing(map(repr, table.names))}"
+                )
             table = without_blanks(table, sides)
             pairs = read_pairs(table[sides[0]], table[sides[1]])
         details = self._details(table)

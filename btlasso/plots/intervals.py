@@ -24,29 +24,28 @@ def plot_intervals(
     ----------
     table
         Columns ``term``, ``item``, ``estimate`` and, for intervals, ``lower`` and ``upper``.
+        A ``component`` column numbers groups of items that never met, from the largest down.
     terms
         The panels, in order. By default, every term but ``"Threshold"``.
     share_y
         Give the estimates the same range in all panels, as in the path plot.
     """
     blocks = split_blocks(table.reset_index(drop=True), terms)
-    shown = {term: rows.loc[nameable(rows["estimate"])] for term, rows in blocks.items()}
-    cut = {term for term in blocks if len(shown[term]) < len(blocks[term])}
+    shown = {term: _rows_to_show(rows) for term, rows in blocks.items()}
     figure, axes = style.panel_grid(
-        [0.15 + _ROW_SPACING * style.names_height(len(rows)) for rows in shown.values()],
+        [0.15 + _ROW_SPACING * style.names_height(len(rows)) for rows, _ in shown.values()],
         width=style.panel_width(list(blocks)),
-        left=0.25 + style.names_width(item for rows in shown.values() for item in rows["item"]),
+        left=0.25 + style.names_width(item for rows, _ in shown.values() for item in rows["item"]),
         right=0.25,
-        top=0.5 if cut else 0.35,
+        top=0.5 if any(remark for _, remark in shown.values()) else 0.35,
         label="Estimates",
     )
-    for ax, (term, rows) in zip(axes, shown.items(), strict=True):
-        extremes = f"The {EXTREMES} highest and lowest of {len(blocks[term]):,}"
-        style.set_title(ax, term, extremes if term in cut else "")
+    for ax, (term, (rows, remark)) in zip(axes, shown.items(), strict=True):
+        style.set_title(ax, term, remark)
         ax.axvline(0, color=style.MUTED, linewidth=0.6, zorder=1)
         _draw_rows(ax, np.arange(len(rows)), rows, "estimate")
-        if term in cut:
-            ax.axhline(EXTREMES - 0.5, color=style.MUTED, linewidth=0.6, linestyle=":")
+        for row in np.flatnonzero(np.diff(rows["part"])):
+            ax.axhline(row + 0.5, color=style.MUTED, linewidth=0.6, linestyle=":")
         style.name_rows(ax, list(rows["item"]))
         ax.set_xlabel("Estimate")
     if share_y:
@@ -54,6 +53,21 @@ def plot_intervals(
         for ax in axes:
             ax.set_xlim(limits.min(), limits.max())
     return figure
+
+
+def _rows_to_show(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A block from the top down, each row with the `part` that it is ranked in, and a subtitle."""
+    rows = rows.assign(part=rows["component"].fillna(1) if "component" in rows else 1)
+    where = ""
+    if len(rows) > style.MOST_NAMES and rows["part"].nunique() > 1:
+        rows, where = rows[rows["part"] == 1], " in component 1"
+    shown = rows.loc[nameable(rows["estimate"])].sort_values("part", kind="stable")
+    if len(shown) < len(rows):
+        remark = f"The {EXTREMES} highest and lowest of {len(rows):,}{where}"
+        return shown.assign(part=np.arange(len(shown)) // EXTREMES), remark
+    if shown["part"].nunique() > 1:
+        return shown, "Dotted lines part groups that never met"
+    return shown, where and f"The {len(rows)}{where}"
 
 
 def plot_cogrouping(matrix: pd.DataFrame, title: str, *, ax: Axes | None = None) -> Figure:
@@ -93,7 +107,7 @@ def plot_ranks(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     for component, members in groups:
         if len(groups) > 1:
             headings.append(len(names))
-            names.append(f"Group {component}")
+            names.append(f"Component {component}")
         rows = members.head(most)
         parts.append(rows.set_axis(len(names) + np.arange(len(rows))))
         names.extend(rows["item"])

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
@@ -36,11 +36,23 @@ _LINE_SPACING = 1.25  # in units of the font size
 _LONGEST_NAME = 48  # characters
 _TITLE_SIZE = 10.0
 _WIDEST_GRID = 15.0  # inches
+# What Windows, macOS and Linux have for the scripts that matplotlib's own font lacks.
+_WIDER_FONTS = (
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Arial Unicode MS", "PingFang SC"),
+    *("Hiragino Sans", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
+)
+_FIRST_RARE_LETTER = "\u2e80"  # where the East Asian scripts begin
 _LEADER = 16.0  # points from a panel's edge to its names
 
 
 class Chart(Figure):
     """A figure that shows itself in a notebook or a window, although pyplot does not own it."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        """Draw, with further fonts for names in other scripts."""
+        for text in self.findobj(Text):
+            _widen(text.get_fontproperties(), text.get_text())
+        super().draw(renderer)
 
     def show(self, warn: bool = True) -> None:
         """Open the figure as ``pyplot.show()`` would."""
@@ -53,6 +65,14 @@ class Chart(Figure):
         buffer = io.BytesIO()
         self.savefig(buffer, format="png")
         return buffer.getvalue()
+
+
+def _widen(font: FontProperties, text: str) -> None:
+    """Let a font fall back on the installed wider ones, if the text may need them."""
+    if max(text, default="") >= _FIRST_RARE_LETTER:
+        installed = filter(set(get_font_names()).__contains__, _WIDER_FONTS)
+        font.set_family([*dict.fromkeys([*font.get_family(), *installed])])
+        font.set_weight("normal")  # few of them have a bold face
 
 
 def new_figure(width: float, height: float, label: str = "") -> Figure:
@@ -137,10 +157,14 @@ def literal(name: object) -> str:
 
 def names_width(names: Iterable[object]) -> float:
     """The inches that the widest name needs, even in bold."""
-    font = FontProperties(size=NAME_SIZE, weight="bold")
+
+    def width(name: str) -> float:
+        font = FontProperties(size=NAME_SIZE, weight="bold")
+        _widen(font, name)
+        return text_to_path.get_text_width_height_descent(name, font, False)[0]
+
     longest = sorted({literal(name) for name in names}, key=len)[-20:]
-    widths = (text_to_path.get_text_width_height_descent(name, font, False)[0] for name in longest)
-    return max(widths, default=0) / 72
+    return max(map(width, longest), default=0) / 72
 
 
 def panel_width(titles: Sequence[str]) -> float:

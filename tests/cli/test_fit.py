@@ -82,6 +82,7 @@ def test_a_goal_model(matches, btlasso):
         (f"{FIT} --family poisson --no-scale", "--no-scale cannot be used with a goal model"),
         (f"{FIT} --family poisson --inflate-draws", "--family bivariate"),
         (f"{FIT} --prior none", "without a goal model"),
+        (f"{FIT} --sheet Games", "no workbook"),
         (f"{FIT} --bootstrap 0", "at least 2"),
         (f"{FIT} --out matches.csv/results", "is a file"),
     ],
@@ -94,3 +95,9 @@ def test_a_misspelt_flag_gets_the_closest_one(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["fit", "matches.csv", "--item-efect=Shots"])
     assert "no flag --item-efect; did you mean '--item-effect'" in capsys.readouterr().err
+
+
+def test_row_ids_taken_for_items_are_refused_with_a_flag_that_helps(matches, refused):
+    Path("ids.csv").write_text("w,l\n" + "".join(f"a{i},b{i}\n" for i in range(20_000)))
+    message = refused("fit ids.csv --winner w --loser l --abilities fused")
+    assert "past the limit" in message and "--abilities free" in message

@@ -129,3 +129,14 @@ def test_an_r_file(matches, btlasso, real_data):
     btlasso(f"fit '{file}' --order none --subject-effect Age --lam 1 --out out")
     model = bt.Model(bt.Abilities(), bt.SubjectEffect("Age"))
     assert_wrote(model.fit(bt.datasets.load_gles(small=True), 1).tidy())
+
+
+def test_a_list_may_be_typed_with_commas(matches, btlasso):
+    btlasso(f"{FIT} --scores HG,GG --order none")
+    assert_wrote(PLAIN.fit(comparisons(matches)).tidy())
+
+
+def test_a_survey_model_says_what_its_fixtures_need(matches, btlasso, refused):
+    pd.DataFrame({"a:b": [1, 2, 1], "b:c": [2, 1, 1]}).to_csv("wide.csv", index=False)
+    btlasso("fit wide.csv --layout wide --levels 1 2 --out out")
+    assert "wide.csv: rows to predict need one row a comparison" in refused("predict out wide.csv")

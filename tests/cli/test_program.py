@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from btlasso.cli import main
 from btlasso.cli.messages import with_flags
 from tests.cli.common import FIT, listed
 
@@ -68,3 +69,9 @@ def test_ctrl_c_ends_a_long_run_quietly(matches):
 )
 def test_remedies_use_flags(message, reworded):
     assert with_flags(message, {"dayfirst", "decimal", "levels"}) == reworded
+
+
+def test_letters_that_no_font_has_get_one_plain_warning(matches, capsys):
+    matches.replace({matches["Host"][0]: "\U0010fff0\U0010fff1"}).to_csv("matches.csv", index=False)
+    assert main(FIT.split()) == 0
+    assert capsys.readouterr().err.count("btlasso: warning: no installed font") == 1

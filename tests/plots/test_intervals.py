@@ -39,6 +39,16 @@ def test_a_crowd_is_cut_to_its_extremes_and_says_so():
     assert ax.texts[0].get_text() == "The 25 highest and lowest of 633"
 
 
+def test_estimates_of_groups_that_never_met_are_not_mixed():
+    rows = {"item": [*"abxy"], "estimate": [1, -1, 2, -2], "component": [1, 1, 2, 2]}
+    table = pd.DataFrame(rows).assign(term="Ability")
+    assert row_names(plot_intervals(table).axes[0]) == [*"abxy"]
+    crowd = pd.DataFrame({"term": "Ability", "item": team_names(200), "estimate": 0.0})
+    ax = plot_intervals(pd.concat([table, crowd.assign(component=1)])).axes[0]
+    assert (row_names(ax)[0], row_names(ax)[-1]) == ("a", "b")
+    assert ax.texts[0].get_text() == "The 25 highest and lowest of 202 in component 1"
+
+
 def test_cogrouping_shows_the_shares_on_a_fixed_scale():
     shares = np.random.default_rng(0).uniform(0.2, 0.6, (6, 6))
     figure = plot_cogrouping(pd.DataFrame(shares, AWKWARD, AWKWARD), "$Shots_$")
@@ -53,7 +63,7 @@ def test_groups_that_never_met_are_ranked_apart():
     small = rank_table(["x", "y"]).assign(component=1)
     large = rank_table(["a", "b", "c"]).assign(component=2)
     ax = plot_ranks(pd.concat([small, large])).axes[0]
-    assert row_names(ax) == ["Group 2", "c", "b", "a", "Group 1", "y", "x"]
+    assert row_names(ax) == ["Component 2", "c", "b", "a", "Component 1", "y", "x"]
     assert ax.lines[0].get_xydata().tolist() == [[1, 1], [2, 2], [3, 3], [1, 5], [2, 6]]
 
 
@@ -61,3 +71,11 @@ def test_a_long_ranking_shows_its_top():
     ax = plot_ranks(rank_table(team_names(633))).axes[0]
     assert row_names(ax) == team_names(633)[:-51:-1]
     assert ax.texts[0].get_text() == "Showing 50 of 633 items."
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_in_another_script_falls_back_on_a_font_that_has_it(monkeypatch):
+    # STIX comes with matplotlib, and has this one letter that DejaVu lacks.
+    monkeypatch.setattr("btlasso.plots.style._WIDER_FONTS", ("Absent Sans", "STIXGeneral"))
+    figure = plot_intervals(interval_table(["\N{HIRAGANA LETTER NO}", "B"]))
+    assert_legible(figure, figure.axes[0].get_yticklabels())

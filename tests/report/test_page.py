@@ -86,3 +86,9 @@ def test_an_index_shows_only_if_it_holds_labels():
 def test_reports_do_not_need_matplotlib():
     code = "import sys, btlasso.report as r; r.render_fragment([]); print(*sys.modules)"
     assert "matplotlib" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_a_table_that_scrolls_says_how_long_it_is():
+    tables = [pd.DataFrame({"x": range(n_rows)}) for n_rows in (50, 1200)]
+    page = render_page("Long", [Section("Tables", tables=tables)])
+    assert page.count("the table scrolls") == page.count("1,200 rows; the table scrolls") == 1

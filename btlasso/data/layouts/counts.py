@@ -168,8 +168,9 @@ def _matrix_names(table: Table) -> tuple[list[Any], list[Any]]:
             return index, headers
     raise DataError(
         "a matrix of wins needs the same items in its rows and columns, but "
-        f"{listing(map(repr, sorted(unmatched)), 5)} are in only one of them; for a table with a "
-        "row for each pair, name its columns in first=, second= and counts="
+        f"only one of the two has {listing(map(repr, sorted(unmatched)), 5)}; leave out any "
+        "totals, or for a table with a row for each pair, "
+        "name its columns in first=, second= and counts="
     )
 
 
