@@ -63,18 +63,21 @@ def sampling() -> None:
     MILLER["Model 1"].sample(data, draws=10, tune=50, progress=False)  # imports and compiles
     for name, model in MILLER.items():
         forecasts = model.fit(data).predict(data)
-        for seed in range(3):
+        for seed in range(5):
             start = time.process_time()
             posterior = model.sample(data, seed)
+            seconds = time.process_time() - start
+            means = posterior.tidy().set_index("term")["estimate"][["Mean", "Home", "Sigma"]]
             rows.append(
                 {
                     "model": name,
                     "seed": seed,
-                    "cpu_seconds": time.process_time() - start,
+                    "cpu_seconds": seconds,
                     "divergences": posterior.divergences,
                     "r_hat": posterior.r_hat,
                     "ess": posterior.ess,
                     "gap_to_fit": (posterior.predict(data) - forecasts).abs().max(axis=None),
+                    **dict(zip(["mean", "home", "σ_attack", "σ_defence"], means[:4], strict=True)),
                 }
             )
     print(pd.DataFrame(rows).round(3).to_string(index=False))

@@ -20,6 +20,10 @@ from .result import GoalResult, check_level
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _NODES = np.stack(np.meshgrid(_POINTS, _POINTS), axis=-1).reshape(-1, 2)
 _SHARES = np.outer(_WEIGHTS, _WEIGHTS).ravel() / _WEIGHTS.sum() ** 2
+_ROUGH = (
+    "With shared_rate='teams' the mode overstates a low shared rate, and with it draws; "
+    "use sample, or shared_rate='both'."
+)
 
 
 @stored
@@ -41,8 +45,10 @@ class GoalFit(GoalResult):
         """The posterior mode under the hierarchical prior."""
         (point, covariance), sigmas = laplace.fit_hierarchy(matches.density)
         beta, errors = matches.in_goals(point.beta), np.sqrt(covariance.diagonal())
-        shares = matches.goal_shares(beta[None])
-        return cls(matches.setting, shares, point.loglik, beta, errors, sigmas, covariance)
+        shares, setting = matches.goal_shares(beta[None]), matches.setting
+        if "TeamShared" in setting.layout.terms and "Shared" not in setting.layout.terms:
+            setting = setting.noting(_ROUGH)
+        return cls(setting, shares, point.loglik, beta, errors, sigmas, covariance)
 
     @classmethod
     def by_likelihood(cls, matches: Matches) -> GoalFit:

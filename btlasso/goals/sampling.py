@@ -12,7 +12,6 @@ from ..arrays import Bools, Floats
 from ..errors import ModelError
 from .coordinates import Coordinates
 from .density import Density
-from .laplace import fit_hierarchy
 from .layout import Layout
 
 
@@ -31,8 +30,7 @@ def run_nuts(density: Density, progress: bool, **settings: Any) -> tuple[Floats,
     """The coefficients and σs as (chain, draw, value), and which draws diverged."""
     nutpie, from_pyfunc = _optional("nutpie"), _optional("nutpie.compiled_pyfunc").from_pyfunc
     coordinates = Coordinates(density)
-    (point, _), sigmas = fit_hierarchy(density)
-    start = coordinates.start(point.beta, sigmas)
+    start = coordinates.start
 
     def expand(position: Floats) -> dict[str, Floats]:
         return {"draw_values": np.concatenate(coordinates.parameters(position))}

@@ -81,6 +81,15 @@ def test_the_bivariate_model_recovers_a_covariance(covariance, prior):
     assert estimates(fit)["Home", ""] == pytest.approx(0.3, abs=0.04)
 
 
+def test_the_sampler_recovers_a_covariance():
+    data, model = read(league(6, 30, 0.6)), bt.GoalModel("bivariate")
+    fit, posterior = model.fit(data), model.sample(data, draws=200, tune=150, chains=2)
+    drawn, laplace = (each.tidy().set_index("term").loc["Shared"] for each in (posterior, fit))
+    assert drawn["lower"] < np.log(0.6) < drawn["upper"]
+    assert drawn["std_error"] == pytest.approx(laplace["std_error"], rel=0.2)
+    assert_allclose(fit.predict(data[:20]), posterior.predict(data[:20]), atol=0.01)
+
+
 def test_extra_draws_are_recovered():
     data = read(league(20, 30, extra_draws=0.15))
     found = estimates(bt.GoalModel("bivariate", inflate_draws=True).fit(data))
@@ -93,8 +102,10 @@ def test_a_team_with_a_high_shared_rate_is_found(shared_rate):
     frame = league(8, 20, shared=0.2)
     more = np.random.default_rng(1).poisson(1.0 * (frame[["home", "away"]] == "T03").any(axis=1))
     data = read(frame.assign(x=frame.x + more, y=frame.y + more))
-    found = estimates(bt.GoalModel("bivariate", shared_rate).fit(data))["TeamShared"]
+    fit = bt.GoalModel("bivariate", shared_rate).fit(data)
+    found = estimates(fit)["TeamShared"]
     assert found["T03"] > found.drop("T03").max() + 1
+    assert ("use sample" in "".join(fit.notes)) == (shared_rate == "teams")
 
 
 @EVERY
