@@ -8,6 +8,7 @@ import pandas as pd
 
 import btlasso as bt
 
+from ..data.columns import Table
 from ..data.reading import blaming
 from ..errors import counted, listing
 from ..report.spreadsheet import write_csv
@@ -41,13 +42,16 @@ def run(arguments: Namespace) -> str:
 
 
 def _names(frame: pd.DataFrame, fixtures: bt.Comparisons, schema: Any) -> pd.DataFrame:
-    """Each fixture's two items, after its date or match id as the file gives them."""
-    keys = dict.fromkeys([schema.time, *(schema.pairing.match if schema.pairing else ())])
+    """Each fixture's two items, after its date or match id, under the training file's headings."""
+    table = Table(frame).take(fixtures.index.to_numpy())
     items = fixtures.to_frame()[["first", "second"]]
-    if schema.first in frame and schema.second in frame:
+    if table.first_present((schema.first, schema.second)):
         items.columns = [schema.first, schema.second]
-    known = [key for key in keys if key in frame and key not in items]
-    return frame.loc[fixtures.index, known].join(items)
+    keys = [schema.time, *(schema.pairing.match if schema.pairing else ())]
+    known = {k: table[k].values for k in keys if k is not None and k in table and k not in items}
+    if schema.time in known and fixtures.time is not None and fixtures.time.dtype.kind == "M":
+        known[schema.time] = fixtures.time
+    return pd.DataFrame(known, index=fixtures.index).join(items)
 
 
 def _write(table: pd.DataFrame, arguments: Namespace) -> str:

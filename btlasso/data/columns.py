@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,11 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import DataError, counted, suggestion
+from ..errors import DataError, counted, listing, suggestion
 from .dates import DATES, Dates, from_serials, from_yyyymmdd
 from .names import Coded, clean, name_key
 from .numerals import NO_LABEL, Numerals, sole_mark
-from .reading import Sheet, read_sheet
+from .reading import RESPELT, Sheet, read_sheet
 
 YES = frozenset({"true", "t", "yes", "y", "1", "x", "wahr", "ja", "vrai", "oui"})
 NO = frozenset({"false", "f", "no", "n", "0", "falsch", "nein", "faux", "non", "-"})
@@ -34,6 +34,7 @@ class Column:
     index: pd.Index  # what errors call the rows
     is_labels: bool = False  # its frame declares it categorical
     rows: Ints | None = None  # where the values stand in `index`, if not in its own order
+    respelt: Sequence[str] = ()  # cells of its file, such as 3.1 and 3.10, that became one number
 
     @cached_property
     def coded(self) -> Coded:
@@ -57,6 +58,15 @@ class Column:
         """The values at these positions."""
         origin = rows if self.rows is None else self.rows[rows]
         return replace(self, values=self.values.take(rows), rows=origin)
+
+    def as_names(self) -> Coded:
+        """The column as the names of items or subjects, unless reading it has merged two."""
+        if self.respelt and self.is_numeric:
+            raise DataError(
+                f"column {self.name!r} has the names {listing(map(repr, self.respelt))}, which are "
+                "one number; spell them alike, or put a letter before each to keep them apart"
+            )
+        return self.coded
 
     def blanks(self) -> Bools:
         """Which cells are missing or hold nothing but spaces."""
@@ -249,7 +259,8 @@ class Table:
         else:
             values = series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
         is_labels = type(series.dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")
-        return Column(name, values, self._labels, is_labels)
+        respelt = getattr(self._frame, "attrs", {}).get(RESPELT, {}).get(matches[0], ())
+        return Column(name, values, self._labels, is_labels, respelt=respelt)
 
 
 def _from_polars(series: Any) -> Any:

@@ -42,7 +42,7 @@ class Dates:
         texts = [clean(cell) for cell in compress(cells, others)]
         readings[others] = np.array([_readings(text) for text in texts], DATES).reshape(-1, 2)
         self._day_first, self._month_first = readings.T
-        self.is_date: Bools = ~np.isnat(readings).all(axis=1)
+        self.is_date: Bools = ~(np.isnat(self._day_first) & np.isnat(self._month_first))
         self.is_word: Bools = ~self.is_date
         self.is_word[others] &= np.array([text.lower() not in NO_VALUE for text in texts], bool)
         # 18-08-10 may as well begin with its year.

@@ -50,7 +50,7 @@ def check_options(options: Mapping[str, Any], own: Iterable[str]) -> None:
 
 def read_pairs(first: Column, second: Column) -> Pairs:
     """The items of two columns, which must name two different ones in every row."""
-    items, (one, other) = unify([first.coded, second.coded])
+    items, (one, other) = unify([first.as_names(), second.as_names()])
     first.refuse(one < 0, "missing", NAME_REMEDY)
     second.refuse(other < 0, "missing", NAME_REMEDY)
     second.refuse(one == other, "setting an item against itself", "correct or drop those rows")
@@ -88,7 +88,7 @@ def read_details(table: Table, options: Mapping[str, Any]) -> dict[str, Any]:
         if options.get(field) is not None
     }
     if options.get("subject") is not None:
-        details["subjects"], (details["subject"],) = unify([table[options["subject"]].coded])
+        details["subjects"], (details["subject"],) = unify([table[options["subject"]].as_names()])
     if options.get("odds") is not None:
         details["odds"] = _read_odds([table[name] for name in as_tuple(options["odds"])])
     return details

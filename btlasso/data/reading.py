@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..errors import DataError, check_choice, suggestion
 from ..files import FilePath
 from .dates import DATES, Dates
@@ -23,6 +23,7 @@ _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _OTHER_FORMATS = (".json", ".jsonl", ".xml", ".html", ".parquet", ".feather", ".sav", ".dta")
 # What Windows and its spreadsheets write.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
+RESPELT = "btlasso_respelt"  # in a frame's attrs: each column's `_two_spellings`
 _SAMPLE_ROWS = 50
 _SAMPLE_CHARACTERS = 10_000  # sniffing slows down sharply on long lines
 # Digits that name something: as numbers, they would lose leading zeros or their last digits.
@@ -224,7 +225,7 @@ def _typed_frame(
 ) -> pd.DataFrame:
     numerals = _number_columns(columns)
     file_mark = sole_mark(filter(None, numerals))
-    typed = []
+    typed, respelt = [], {}
     for name, column, numbers in zip(names, columns, numerals, strict=True):
         if numbers is None:
             typed.append(_dates_or_text(column, dayfirst))
@@ -239,8 +240,19 @@ def _typed_frame(
                 'pass decimal="." or decimal=","'
             )
         else:
-            typed.append(_narrowed(column.spread(numbers.values(mark or "."), np.nan, float)))
-    return pd.DataFrame(dict(enumerate(typed))).set_axis(names, axis="columns")
+            values = numbers.values(mark or ".")
+            typed.append(_narrowed(column.spread(values, np.nan, float)))
+            if spellings := _two_spellings(column.values, values):
+                respelt[name] = spellings
+    frame = pd.DataFrame(dict(enumerate(typed))).set_axis(names, axis="columns")
+    frame.attrs = {RESPELT: respelt} if respelt else {}
+    return frame
+
+
+def _two_spellings(cells: Sequence[Any], values: Floats) -> list[str]:
+    """Two cells that are one fraction, as 3.1 and 3.10 are, but would be two names."""
+    repeated = values[pd.Index(values).duplicated() & (np.floor(values) < values)]
+    return [*map(str, compress(cells, values == repeated[0]))][:2] if repeated.size else []
 
 
 def _number_columns(columns: Sequence[Coded]) -> list[Numerals | None]:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import btlasso as bt
-from tests.cli.common import assert_wrote, comparisons, listed
+from tests.cli.common import FIT, assert_wrote, comparisons, listed
 
 FUSED = bt.Model(bt.Order(), bt.Abilities(fuse=True), bt.GlobalEffect("Run"))
 
@@ -92,3 +92,12 @@ def test_errors(cv, refused, command, message):
     cv.best.save("fit.json")
     cv.path.save("path.json")
     assert message in refused(command)
+
+
+def test_fixtures_keep_their_dates_whatever_the_case_of_their_headings(matches, btlasso):
+    btlasso(f"{FIT} --time Day")
+    fixture = {"DAY": [20200314], "HOST": matches["Host"][:1], "GUEST": matches["Guest"][:1]}
+    pd.DataFrame(fixture).to_csv("next.csv", index=False)
+    btlasso("predict out/model.json next.csv")
+    names = pd.read_csv("out/predictions.csv").iloc[0, :3].to_dict()
+    assert names == {"Day": "2020-03-14", "Host": matches["Host"][0], "Guest": matches["Guest"][0]}

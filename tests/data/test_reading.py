@@ -114,6 +114,14 @@ def test_a_name_that_looks_like_a_number_is_one_name_in_both_columns(saved):
     assert frame["x"][0] == 2.5
 
 
+def test_two_names_that_are_one_number_are_not_merged(saved):
+    frame = read_table(saved("winner,loser,x\n3.1,3.2,2.5\n3.10,3.2,2.50\n3.2,3.9,1\n"))
+    with pytest.raises(DataError, match=r"'winner' has the names '3.1' and '3.10'"):
+        Comparisons.from_wins(frame)
+    renamed = frame.assign(winner=["v3.1", "v3.10", "3.2"])
+    assert Comparisons.from_wins(renamed, weight="x").weight.tolist() == [2.5, 2.5, 1]
+
+
 def test_an_open_date_order_is_refused_until_it_is_settled(saved):
     path = saved(dated("01/02/19", "03/02/19", "02/03/19"))
     with pytest.raises(DataError, match=r"'01/02/19' at row 0.*dayfirst="):

@@ -179,8 +179,8 @@ def _pair_columns(
 def _raters_and_rated(
     table: Table, subject: Hashable, item: Hashable
 ) -> tuple[tuple[str, ...], Ints, Ints]:
-    _, (rater,) = unify([table[subject].coded])
-    names, (rated,) = unify([table[item].coded])
+    _, (rater,) = unify([table[subject].as_names()])
+    names, (rated,) = unify([table[item].as_names()])
     table[subject].refuse(rater < 0, "missing", NAME_REMEDY)
     table[item].refuse(rated < 0, "missing", NAME_REMEDY)
     table[item].refuse(
