@@ -13,6 +13,9 @@ from .design import Design
 from .encoding import Encoding
 from .uncertainty import MAX_COEFFICIENTS_WITH_ERRORS
 
+# With fewer rows, all may pair up by chance.
+_MIRRORED_ROWS = 40
+
 
 def about_missing(data: Comparisons, complete: Bools, covariates: tuple[str, ...]) -> list[str]:
     """How many rows were left out, and what they lack."""
@@ -25,6 +28,23 @@ def about_missing(data: Comparisons, complete: Bools, covariates: tuple[str, ...
     lacking["the subject, weight or time"] = ~complete & ~np.any(list(lacking.values()), axis=0)
     causes = [f"{what} in {rows.sum():,}" for what, rows in lacking.items() if rows.any()]
     return [f"Left out {counted(n_left_out, 'row')} with missing values: {listing(causes)}."]
+
+
+def about_mirrors(data: Comparisons) -> list[str]:
+    """Warn of a table with a row for each side of a match, read as one row a match."""
+    n_levels = len(data.levels)
+    used = np.bincount(data.outcome, minlength=n_levels)
+    if data.count is not None or len(data) < _MIRRORED_ROWS or (used != used[::-1]).any():
+        return []
+    shape = len(data.items), len(data.items), n_levels
+    rows = np.ravel_multi_index((data.first, data.second, data.outcome), shape)
+    mirrors = np.ravel_multi_index((data.second, data.first, n_levels - 1 - data.outcome), shape)
+    if (np.sort(rows) != np.sort(mirrors)).any():
+        return []
+    return [
+        "Every row has a mirror image, with the sides swapped, so each match may count twice. "
+        "Read a table of two rows a match with Comparisons.from_sides, or --item and --opponent."
+    ]
 
 
 def about_fit(encoding: Encoding, problem: Problem, unbounded: tuple[str, ...]) -> list[str]:

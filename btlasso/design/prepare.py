@@ -53,7 +53,7 @@ def prepare(
     unbounded: tuple[str, ...] = ()
     if spec.ridge is None:
         base, unbounded = _bound(encoding, limit, base, start, penalised)
-    notes += say.about_fit(encoding, limit, unbounded)
+    notes += say.about_mirrors(data) + say.about_fit(encoding, limit, unbounded)
     return Design(spec, encoding, given, used, data, row_of, problem, base, tuple(notes), unbounded)
 
 

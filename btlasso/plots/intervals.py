@@ -16,7 +16,11 @@ _ROW_SPACING = 1.15  # in units of a line of names
 
 
 def plot_intervals(
-    table: pd.DataFrame, *, terms: str | Iterable[str] | None = None, share_y: bool = False
+    table: pd.DataFrame,
+    *,
+    terms: str | Iterable[str] | None = None,
+    share_y: bool = False,
+    per_unit: bool = False,
 ) -> Figure:
     """Draw estimates with their intervals: a panel per block, the largest estimate on top.
 
@@ -29,6 +33,8 @@ def plot_intervals(
         The panels, in order. By default, every term but ``"Threshold"``.
     share_y
         Give the estimates the same range in all panels, as in the path plot.
+    per_unit
+        Label the estimates as effects per original unit.
     """
     blocks = split_blocks(table.reset_index(drop=True), terms)
     shown = {term: _rows_to_show(rows) for term, rows in blocks.items()}
@@ -47,7 +53,7 @@ def plot_intervals(
         for row in np.flatnonzero(np.diff(rows["part"])):
             ax.axhline(row + 0.5, color=style.MUTED, linewidth=0.6, linestyle=":")
         style.name_rows(ax, list(rows["item"]))
-        ax.set_xlabel("Estimate")
+        ax.set_xlabel("Effect per unit" if per_unit else "Estimate")
     if share_y:
         limits = np.array([ax.get_xlim() for ax in axes])
         for ax in axes:

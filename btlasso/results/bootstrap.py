@@ -212,11 +212,12 @@ class Bootstrap(Result):
             lines.append("Every interval holds zero.")
         return Text("\n".join(lines + wording.note_lines(self.notes)))
 
-    def plot(self, **options: Any) -> Figure:
-        """The intervals, a panel per term. The options are `terms` and `share_y`."""
+    def plot(self, *, per_unit: bool = False, **options: Any) -> Figure:
+        """The intervals, a panel per term, with the options of `Fit.plot`."""
         from ..plots.intervals import plot_intervals
 
-        return plot_intervals(self.tidy(), **options)
+        table = tables.interval_table(self.setting.encoding, self.tidy(), per_unit)
+        return plot_intervals(table, per_unit=per_unit, **options)
 
     def plot_cogrouping(self, term: str | None = None, **options: Any) -> Figure:
         """`cogrouping` as a heat map. The one option is `ax`."""

@@ -215,15 +215,19 @@ class Fit(Result):
             self.setting, self.estimate, drawer, n_draws, level, seed, n_jobs, progress
         )
 
-    def plot(self, **options: Any) -> Figure:
-        """The estimates, a panel per term, with 95% intervals where there are standard errors."""
+    def plot(self, *, per_unit: bool = False, **options: Any) -> Figure:
+        """The estimates, a panel per term, with 95% intervals where there are standard errors.
+
+        `per_unit` shows effects per original unit. The other options are `terms` and `share_y`.
+        """
         from ..plots.intervals import plot_intervals
 
         table = self.tidy()
         if "std_error" in table:
             table["lower"] = table["estimate"] - _Z95 * table["std_error"]
             table["upper"] = table["estimate"] + _Z95 * table["std_error"]
-        return plot_intervals(table, **options)
+        table = tables.interval_table(self.setting.encoding, table, per_unit)
+        return plot_intervals(table, per_unit=per_unit, **options)
 
     @property
     def title(self) -> str:

@@ -60,6 +60,18 @@ def coefficient_table(encoding: Encoding, betas: Floats) -> pd.DataFrame:
     )
 
 
+def interval_table(encoding: Encoding, table: pd.DataFrame, per_unit: bool) -> pd.DataFrame:
+    """A table of coefficients for `plot_intervals`, which ranks unconnected groups apart."""
+    component = np.ones(len(table), int)
+    for block in encoding.blocks:
+        if block.term.sum_zero:
+            component[block.span] += encoding.component
+    numbers = table.filter(["estimate", "lower", "upper"])
+    if per_unit:
+        numbers = numbers.div(scales(encoding), axis=0)
+    return table[["term", "item"]].join(numbers).assign(component=component)
+
+
 def structure(block: Block, values: Floats) -> str:
     """Whether a block's known effects are all zero, all equal, in groups, or all different."""
     distinct = np.unique(values[~np.isnan(values)])

@@ -82,7 +82,8 @@ def _block_lines(block: Block, groups: pd.DataFrame, width: int) -> list[str]:
         if several and (at == 0 or group.component != groups["component"].iloc[at - 1]):
             lines.append(f"{indent if lines else lead}{'':>8}  component {group.component}:")
         names = "all" if kind == "global" else _names(group.items)
-        lines.append(_wrap(f"{indent if lines else lead}{_number(group.estimate):>8}  ", names))
+        estimate = _number(group.estimate, block)
+        lines.append(_wrap(f"{indent if lines else lead}{estimate:>8}  ", names))
     if len(groups) > _MOST_GROUPS:
         lines.append(f"{indent}{'...':>8}  and {len(groups) - _MOST_GROUPS:,} more in tidy()")
     return lines
@@ -92,10 +93,12 @@ def _names(items: tuple[str, ...]) -> str:
     return ", ".join(items) if len(items) <= _MOST_NAMES else listing(items, _MOST_NAMES)
 
 
-def _number(value: float) -> str:
+def _number(value: float, block: Block) -> str:
+    """An exact zero is "0". Only an unscaled covariate's effect can be tiny and still matter."""
     if value == 0:
         return "0"
-    return f"{value:.3f}" if 5e-4 <= abs(value) < 1e4 else f"{value:.1e}"
+    unscaled = block.scaling is not None and block.scaling.scale == 1
+    return f"{value:.1e}" if unscaled and not 5e-3 <= abs(value) < 1e4 else f"{value:z.3f}"
 
 
 def overview(setting: Setting, estimate: Estimate, *remarks: str) -> Section:
@@ -124,14 +127,12 @@ def _findings(encoding: Encoding, beta: Floats, scaled: bool) -> list[str]:
         elif kind == "global" and isinstance(block.term, Order):
             side = "first" if values[0] > 0 else "second"
             sentences.append(
-                f"{block.name}: one effect for all items, {_number(values[0])}, "
+                f"{block.name}: one effect for all items, {_number(values[0], block)}, "
                 f"which favours the {side} side."
             )
         elif kind == "global":
-            verb = "helps" if values[0] > 0 else "hurts"
-            sentences.append(
-                f"{block.name}: more of it {verb} every item alike, by {_number(values[0])}{unit}."
-            )
+            verb, size = "helps" if values[0] > 0 else "hurts", _number(abs(values[0]), block)
+            sentences.append(f"{block.name}: more of it {verb} every item alike, by {size}{unit}.")
         else:
             sentences.append(_spread(encoding, block, values, kind, unit))
     if excluded:
@@ -146,7 +147,7 @@ def _spread(encoding: Encoding, block: Block, values: Floats, kind: str, unit: s
 
     def extreme(value: float) -> str:
         names = [encoding.items[item] for item in np.flatnonzero(values == value)]
-        return f"{listing(names, 5)} ({_number(value)}{unit})"
+        return f"{listing(names, 5)} ({_number(value, block)}{unit})"
 
     count = len(np.unique(values))
     shape = f"the items{where} form {counted(count, 'group')}"

@@ -147,6 +147,26 @@ def test_only_rows_that_lack_something_in_use_are_left_out():
     assert fit.predict(frame).isna().any(axis=1).to_numpy().nonzero()[0].tolist() == [10, 11, 12]
 
 
+def test_a_row_for_each_side_of_a_match_is_noted():
+    frame = random_frame(5)
+    mirror = frame.assign(
+        first=frame["second"], second=frame["first"], outcome=4 - frame["outcome"]
+    )
+    assert has_note(BASIC.fit(read(pd.concat([frame, mirror]))), "from_sides")
+    assert not BASIC.fit(read(pd.concat([frame, frame.assign(outcome=mirror["outcome"])]))).notes
+
+
+def test_figures_keep_unconnected_groups_apart():
+    fit = PLAIN.fit(records(*TWO_LEAGUES))
+    for result in (fit, fit.bootstrap(20)):
+        assert [label.get_text() for label in result.plot().axes[0].get_yticklabels()] == [*"ABCXY"]
+
+
+def test_a_summary_shows_no_rounding_error():
+    summary = PLAIN.fit(records(*THIN["lopsided"])).summary()
+    assert "e-" not in summary and "-0.000" not in summary
+
+
 def test_terms_that_the_data_cannot_tell_apart_are_refused():
     frame = random_frame(6).assign(x=3.0)
     frame["g1"], frame["g2"] = (

@@ -98,6 +98,14 @@ def test_the_degrees_of_freedom_of_indicators_are_the_rank_of_their_groups(term)
     assert path[0].df == 0 and len(set(path.criteria()["df"])) > 3
 
 
+def test_intervals_can_be_drawn_per_unit():
+    frame = random_frame(0)
+    scaled, plain = (bt.Model(bt.SubjectEffect("x"), scale=s).fit(read(frame), 0) for s in (1, 0))
+    for view in (lambda fit: fit, lambda fit: fit.bootstrap(20)):
+        expected = view(plain).plot().axes[0].get_xlim()
+        assert view(scaled).plot(per_unit=True).axes[0].get_xlim() == pytest.approx(expected, 1e-4)
+
+
 def test_a_refit_is_the_fit_of_the_merged_model():
     data = read(random_frame(2))
     penalised = bt.Model(bt.Abilities(), bt.ItemEffect("g", select=False), bt.ItemEffect("z"))
