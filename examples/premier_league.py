@@ -1,6 +1,6 @@
 """Ten Premier League seasons: who was best, and which model forecasts best.
 
-This follows the study of Miller (2019), with his models 1 to 3 as true bivariate Poisson models.
+This follows Miller's study, with his models 1 to 3 as true bivariate Poisson models.
 Run: python examples/premier_league.py [OUTPUT_FOLDER]
 """
 

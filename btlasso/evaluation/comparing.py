@@ -57,7 +57,7 @@ def compare(
     if gaps:
         left_out = counted(backtest.scored.sum() - kept.sum(), "held-out row")
         notes.append(f"Left out {left_out} that some model could not forecast: {gaps}.")
-    if unplayed := np.count_nonzero(~data.complete(time=backtest.rolling)):
+    if unplayed := int(np.sum(~data.complete(time=backtest.rolling))):
         notes.append(f"Left out {counted(unplayed, 'row')} with no outcome, or another gap.")
 
     bookmaker = next((name for name, model in models.items() if isinstance(model, Odds)), None)

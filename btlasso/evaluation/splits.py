@@ -23,14 +23,15 @@ _FEWEST_IN_SEASON = 50
 
 
 class Part(NamedTuple):
-    """Some rows of the data. `count` replaces their counts, where those are split."""
+    """Some rows of the data. `counts` replaces their counts, where those are split."""
 
     rows: Ints
-    count: Floats | None = None
+    counts: Floats | None = None
 
     def of(self, data: Comparisons) -> Comparisons:
         """These rows as comparisons."""
-        return data[self.rows] if self.count is None else replace(data[self.rows], count=self.count)
+        part = data[self.rows]
+        return part if self.counts is None else replace(part, count=self.counts)
 
 
 class Split(NamedTuple):
@@ -71,11 +72,11 @@ class Folds:
             season = data[rows]
             cells = Cells.whole(len(rows), season.count, season.subject).dealt(self.k, rng)
             for fold in cells.folds():
-                parts = [
+                train, test = (
                     Part(rows[cells.row[side]], None if data.count is None else cells.count[side])
                     for side in (cells.fold != fold, cells.fold == fold)
-                ]
-                splits.append(Split(*parts))
+                )
+                splits.append(Split(train, test))
         return splits
 
     def describe(self, data: Comparisons) -> str:

@@ -39,7 +39,7 @@ class Coordinates:
         # The mode, but with the shared rate low and the same for all teams.
         self.start = np.concatenate([mode.beta, np.log(sigmas)])
         self.start[self.scoring] = self.start[self.teams] = self.start[shared] = 0
-        if self.n_scaled:
+        if layout.sigma_is_unbounded:
             self.start[-1] = 0
 
     def parameters(self, position: Floats) -> tuple[Floats, Floats]:
@@ -52,7 +52,7 @@ class Coordinates:
         """The log posterior of a position, Jacobian included, and its gradient."""
         value, gradient = self._log_density(self._stretched(position))
         gradient[self.scoring] = gradient[self.scoring] @ self.root
-        if self.n_scaled:
+        if self.density.layout.sigma_is_unbounded:
             _, slope, bend = _log_sigma(position[-1])
             gradient[-1] = gradient[-1] * slope + bend / slope
             value += np.log(slope)
@@ -62,7 +62,7 @@ class Coordinates:
         """The position with the scoring coefficients and all log σs as the model has them."""
         position = position.copy()
         position[self.scoring] = self.centre + self.root @ position[self.scoring]
-        if self.n_scaled:
+        if self.density.layout.sigma_is_unbounded:
             position[-1] = _log_sigma(position[-1])[0]
         return position
 
@@ -78,7 +78,7 @@ class Coordinates:
                 gradient -= np.bincount(slot, along * shares, self.size)
             sigma_gradient[-1] += gradient[self.teams] @ rest[self.teams] + self.n_scaled
             gradient[self.teams] *= np.exp(position[-1])
-            _, slope, bend = _level(self.axis @ position[: self.size])
+            _, slope, bend = _level(float(self.axis @ position[: self.size]))
             gradient += self.axis * (along * slope + bend / slope)
             value += np.log(slope) + self.n_scaled * position[-1]
             return value, np.concatenate([gradient, sigma_gradient])
@@ -90,7 +90,7 @@ class Coordinates:
 
     def _unfold(self, position: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients, their part off the axis, and each pairing's share of the level."""
-        along = self.axis @ position[: self.size]
+        along = float(self.axis @ position[: self.size])
         rest = position[: self.size] - along * self.axis
         rest[self.teams] *= np.exp(position[-1])
         log_rates = rest[self.slots].sum(axis=0)
@@ -117,7 +117,7 @@ def _level(w: float) -> tuple[float, float, float]:
 def _log_sigma(u: float) -> tuple[float, float, float]:
     """The log of the ρs' σ, u + h(u)², and its first two derivatives.
 
-    Without an intercept the data does not bound that σ, and the square draws its long tail in.
+    The square draws in the long tail that it has where the data does not bound it.
     """
     right, high = np.logaddexp(0, u), np.exp(-np.logaddexp(0, -u))
     return u + right**2, 1 + 2 * right * high, 2 * high * (high + right * (1 - high))

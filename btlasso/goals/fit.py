@@ -46,7 +46,7 @@ class GoalFit(GoalResult):
         (point, covariance), sigmas = laplace.fit_hierarchy(matches.density)
         beta, errors = matches.in_goals(point.beta), np.sqrt(covariance.diagonal())
         shares, setting = matches.goal_shares(beta[None]), matches.setting
-        if "TeamShared" in setting.layout.terms and "Shared" not in setting.layout.terms:
+        if setting.layout.sigma_is_unbounded:
             setting = setting.noting(_ROUGH)
         return cls(setting, shares, point.loglik, beta, errors, sigmas, covariance)
 

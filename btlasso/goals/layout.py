@@ -68,6 +68,11 @@ class Layout:
         """The number of coefficients."""
         return self.blocks[self.terms[-1]].stop
 
+    @property
+    def sigma_is_unbounded(self) -> bool:
+        """Whether the shared rate has no intercept, so that only a huge σ can bring it to zero."""
+        return "TeamShared" in self.terms and "Shared" not in self.terms
+
     @cached_property
     def feeds(self) -> Ints:
         """The predictor that each slot of `columns` adds to."""

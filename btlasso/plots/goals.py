@@ -35,7 +35,8 @@ def plot_attack_defence(table: pd.DataFrame, *, ax: Axes | None = None) -> Figur
     style.set_title(ax, "Attack against defence", " ".join(remarks))
     for line in (ax.axhline, ax.axvline):
         line(0, color=style.FAINT, linewidth=0.8, zorder=0)
-    ax.scatter(*points.T, s=16, c=np.array(style.colours(group.max() + 1))[group], linewidths=0)
+    colours = np.array(style.colours(group.max() + 1))[group]
+    ax.scatter(points[:, 0], points[:, 1], s=16, c=colours, linewidths=0)
     ax.set_xlabel("Attack (log goals scored)")
     ax.set_ylabel("Defence (minus log goals conceded)")
     ax.margins(0.12)

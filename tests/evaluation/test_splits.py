@@ -51,7 +51,7 @@ def test_subjects_stay_whole():
 def test_a_count_is_spread_over_the_folds():
     data = read(FRAME.assign(n=50), count="n")
     for train, test, _ in bt.Folds(5).split(data):
-        total = sum(np.bincount(part.rows, part.count, 120) for part in (train, test))
+        total = sum(np.bincount(part.rows, part.counts, 120) for part in (train, test))
         assert_array_equal(total, 50)
         assert 1000 < test.of(data).count.sum() < 1400
 
