@@ -2,7 +2,7 @@
 
     python benchmarks/intervals.py
 
-All data is simulated from seeds 0, 1, 2, and so on. It takes about ten minutes on two cores.
+All data is simulated from seeds 0, 1, 2, and so on. It takes about 13 minutes of processor time.
 """
 
 from itertools import combinations, permutations
