@@ -58,11 +58,13 @@ def run_tasks(
     """
     from joblib import Parallel, delayed
 
+    from .threads import active_backend
+
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ModelError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
     results = []
     with one_blas_thread(), progress_bar(label, len(tasks), progress) as bar:
-        pool = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
+        pool = Parallel(n_jobs or -1, active_backend(), return_as="generator")
         for result in pool(delayed(work)(task) for task in tasks):
             results.append(result)
             bar.update()
