@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,8 @@ from .errors import ModelError, check_number
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
+_lock = Lock()
+_holds: list[Any] = []
 
 
 @cache
@@ -24,9 +27,19 @@ def _thread_pools() -> Any:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread: faster on small matrices, and the same rounding on any machine."""
-    with _thread_pools().limit(limits=1):
+    """Hold BLAS to one thread: faster on small matrices, and the same rounding on any machine.
+
+    The setting belongs to the process, so the first one in sets it and the last one out undoes it.
+    """
+    with _lock:
+        _holds.append(_holds[0] if _holds else _thread_pools().limit(limits=1))
+    try:
         yield
+    finally:
+        with _lock:
+            limit = _holds.pop()
+            if not _holds:
+                limit.restore_original_limits()
 
 
 def random_seeds(seed: int | None) -> np.random.SeedSequence:

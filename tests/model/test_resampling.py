@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import btlasso as bt
+from btlasso.parallel import one_blas_thread
 from btlasso.resampling.bootstrap import Drawer
 from btlasso.resampling.folds import Cells
 
@@ -96,6 +98,21 @@ def test_workers_do_not_change_the_result(cv):
     one, three = cv.bootstrap(12, n_jobs=1), cv.bootstrap(12, n_jobs=3)
     assert_frame_equal(one.tidy(), three.tidy(), check_exact=True)
     assert len(set(one.lambdas)) > 1 and not one.tidy().equals(cv.bootstrap(12, seed=1).tidy())
+
+
+def test_fits_that_overlap_in_time_leave_blas_as_they_found_it():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    PLAIN.fit(read(random_frame(5)))  # loads every BLAS
+    with threadpool_limits(2, "blas"):
+        early, late = one_blas_thread(), one_blas_thread()
+        early.__enter__()
+        late.__enter__()
+        early.__exit__(None, None, None)
+        assert blas_threads() == {1}
+        late.__exit__(None, None, None)
+        assert blas_threads() == {2}
 
 
 def test_a_dask_cluster_gives_the_same_result(cv):
