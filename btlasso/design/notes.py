@@ -33,8 +33,8 @@ def about_missing(data: Comparisons, complete: Bools, covariates: tuple[str, ...
 def about_mirrors(data: Comparisons) -> list[str]:
     """Warn of a table with a row for each side of a match, read as one row a match."""
     n_levels = len(data.levels)
-    used = np.bincount(data.outcome, minlength=n_levels)
-    if data.count is not None or len(data) < _MIRRORED_ROWS or (used != used[::-1]).any():
+    is_balanced = 2 * data.outcome.sum(dtype=np.int64) == len(data) * (n_levels - 1)
+    if data.count is not None or len(data) < _MIRRORED_ROWS or not is_balanced:
         return []
     shape = len(data.items), len(data.items), n_levels
     rows = np.ravel_multi_index((data.first, data.second, data.outcome), shape)

@@ -1,5 +1,7 @@
 """From a model and data to a checked `Design`."""
 
+import math
+
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sum_by
@@ -84,22 +86,23 @@ def _build_rows(
     encoding: Encoding, data: Comparisons, position: Ints, weight: Floats
 ) -> tuple[Rows, Ints]:
     """The design's rows. Without covariates, repeats of a pairing and its result share one."""
-    level = encoding.family.merge_levels(data.outcome, len(data.levels))
-    n_items, n_levels = len(data.items), len(encoding.family.slot)
-    n_cells = n_items**2 * n_levels * (1 if data.neutral is None else 2)
+    row_of = np.arange(len(data), dtype=np.int32)
+    keys: list[tuple[Ints | Bools, int]]
+    keys = [(data.second, len(data.items)), (data.outcome, len(data.levels))]
+    keys += [] if data.neutral is None else [(data.neutral, 2)]
+    n_cells = len(data.items) * math.prod(size for _, size in keys)
     if n_cells <= min(32 * len(data), 2**25) and not any(b.scaling for b in encoding.blocks):
-        cell = (data.first * np.intp(n_items) + data.second) * n_levels + level
-        if data.neutral is not None:
-            cell = 2 * cell + data.neutral
-        table = np.full(n_cells, -1, np.int32)
-        table[cell] = np.arange(len(cell), dtype=np.int32)
-        filled = np.flatnonzero(table >= 0)
-        example = table[filled]
+        cell = data.first.astype(np.intp)
+        for key, size in keys:  # in place, since fresh memory is the main cost on millions of rows
+            cell *= size
+            cell += key
+        weight, table = sum_by(cell, weight, n_cells), np.empty(n_cells, np.int32)
+        table[cell] = row_of
+        filled = np.flatnonzero(weight)
+        data, weight = data[table[filled]], weight[filled]
         table[filled] = np.arange(len(filled))
-        row_of = table[cell]
-        data, level, weight = data[example], level[example], sum_by(row_of, weight)
-    else:
-        row_of = np.arange(len(data), dtype=np.int32)
+        table.take(cell, out=row_of, mode="clip")
+    level = encoding.family.merge_levels(data.outcome, len(data.levels))
     column, value = encoding.entries(data, position)
     return Rows(column, value, level.astype(np.uint32), np.array(weight, float)), row_of
 
