@@ -9,7 +9,9 @@ from ..compiling import kernel
 def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
     """Number the connected components from 0, largest first, and give each item's number."""
     root = np.arange(n_items)
-    _join(np.require(first, np.int32, "CW"), np.require(second, np.int32, "CW"), root)
+    # One kind of array, so that the kernel is compiled once.
+    first, second = (np.require(side, np.int32, ["C", "W"]) for side in (first, second))
+    _join(first, second, root)
     if not root.any():
         return root
     by_size = np.argsort(-np.bincount(root), kind="stable")
