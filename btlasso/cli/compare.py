@@ -10,7 +10,7 @@ import btlasso as bt
 from .files import report_files, table_file
 from .flags import UsageError, given, refuse
 from .models import has_order
-from .outputs import REPORT, OutputFolder
+from .outputs import COMPARISON, REPORT, OutputFolder
 from .parser import GOAL_FAMILIES
 from .reading import read_data
 
@@ -23,7 +23,7 @@ _NAMES = {
     "dixon_coles": "Dixon-Coles",
 }
 _MOST_GOALS = 50  # of one side in one match; higher scores are points, not goals
-_SCORES, _FORECASTS, _SAVED = "scores.csv", "forecasts.csv", "comparison.json"
+_SCORES, _FORECASTS = "scores.csv", "forecasts.csv"
 _HINDSIGHT = (
     "Note: folds train on later matches too. To forecast from the past alone, use --rolling."
 )
@@ -32,14 +32,14 @@ _HINDSIGHT = (
 def run(arguments: Namespace) -> str:
     """Compare, write the files, and return what to print."""
     folder = OutputFolder(arguments.out, arguments.force)
-    folder.check([_SCORES, _FORECASTS, _SAVED, REPORT])
+    folder.check([_SCORES, _FORECASTS, COMPARISON, REPORT])
     splits = _splits(arguments)
     data = read_data(arguments)
     board = bt.compare(_models(arguments, data), data, splits, **given(arguments, ["n_jobs"]))
     files = {
         _SCORES: table_file(board.tidy()),
         _FORECASTS: table_file(board.forecasts()),
-        _SAVED: board.save,
+        COMPARISON: board.save,
     }
     written = folder.write(files | report_files(board.title, board.sections()))
     notes = [_HINDSIGHT] if data.time is not None and isinstance(splits, bt.Folds) else []

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 from ..errors import listing
 from .flags import UsageError
 
-MODEL, REPORT = "model.json", "report.html"
+MODEL, COMPARISON, REPORT = "model.json", "comparison.json", "report.html"
 _RECORD = ".btlasso-outputs.json"
 
 Content: TypeAlias = bytes | Callable[[Path], object]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import suggestion
-from .outputs import MODEL
+from .outputs import COMPARISON, MODEL
 
 LAYOUTS = ("football-data", "matches", "sides", "wins", "counts", "matrix", "wide", "ratings", "r")
 GOAL_FAMILIES = ("poisson", "bivariate", "dixon_coles")
@@ -262,7 +262,9 @@ def _path(text: str) -> Path:
 def _result(text: str) -> Path:
     """A saved result, or the output folder that holds one."""
     path = _path(text)
-    return path / MODEL if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    return path / (COMPARISON if (path / COMPARISON).exists() else MODEL)
 
 
 def _span(text: str) -> float | str:

@@ -8,7 +8,7 @@ import btlasso as bt
 
 from ..report.page import DPI
 from .files import named_figures
-from .flags import given, refuse
+from .flags import UsageError, given, refuse
 from .outputs import OutputFolder
 
 _PANELS = ("terms", "share_y")
@@ -19,6 +19,10 @@ def run(arguments: Namespace) -> str:
     """Write the figures, and return what to print."""
     result = bt.load(arguments.result)
     figures = named_figures(result.sections()) | _with_options(result, arguments)
+    if not figures:
+        raise UsageError(
+            f"{arguments.result} holds a {type(result).__name__}, which has no figures"
+        )
     files = {}
     for name, figure in figures.items():
         buffer = io.BytesIO()

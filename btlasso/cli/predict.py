@@ -54,6 +54,12 @@ def _names(frame: pd.DataFrame, fixtures: bt.Comparisons, schema: Any) -> pd.Dat
     return pd.DataFrame(known, index=fixtures.index).join(items)
 
 
+def _holds_predictions(file: Path, table: pd.DataFrame) -> bool:
+    """Whether a file has just the columns of these predictions, as after an earlier run."""
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        return lines.readline().rstrip() == ",".join(map(str, table.columns))
+
+
 def _write(table: pd.DataFrame, arguments: Namespace) -> str:
     out: Path = arguments.out or arguments.model.parent
     is_file = out.suffix.lower() == ".csv" and not out.is_dir()
@@ -61,6 +67,8 @@ def _write(table: pd.DataFrame, arguments: Namespace) -> str:
     if target.exists() and target.samefile(arguments.fixtures):
         raise UsageError(f"the predictions would overwrite {target}; choose another --out")
     if is_file:
+        if out.exists() and not arguments.force and not _holds_predictions(out, table):
+            raise UsageError(f"{out} exists; choose another --out, or pass --force to overwrite it")
         write_csv(table, out)
         return f"Wrote {out}"
     files = {target.name: table_file(table)}

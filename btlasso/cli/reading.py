@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data import Comparisons, concat, name_key
+from ..data.layouts.football import join_seasons
 from ..data.reading import Sheet, blaming, read_sheet
 from ..errors import DataError, suggestion
 from .flags import UsageError, flag, given, refuse
@@ -80,7 +81,7 @@ def read_data(arguments: Namespace) -> Comparisons:
     subject_table = _side_table(arguments, "subject", personal, labelled)
     options = given(arguments, own)
     parts = [_read(arguments, file, name, options, sided, personal) for file in arguments.files]
-    data = concat(parts)
+    data = join_seasons(parts) if name == "football-data" else concat(parts)
     if item_table:
         data = data.with_item_covariates(**item_table)
     return data.with_subject_covariates(**subject_table) if subject_table else data

@@ -162,6 +162,11 @@ class Column:
         dates = Dates(self.coded.values)
         remedy = "write dates with a year, such as 2019-08-31"
         self.refuse_values(dates.is_word, "that cannot be read as a date", remedy)
+        self.refuse_values(
+            dates.swapped(),
+            "in which a spreadsheet seems to have swapped day and month",
+            "the other dates stayed text, so import the column again as text or use the CSV file",
+        )
         if dayfirst is None:
             self.refuse_values(
                 dates.open_to_doubt(),

@@ -110,6 +110,8 @@ class Comparisons:
             raise DataError(
                 "choose rows with a boolean mask, a slice or positions; for columns, use to_frame()"
             )
+        if rows.size == len(self) > 2 and rows.min() >= 0 and rows.max() == 1:
+            raise DataError("0 and 1 would be taken for positions; for a mask, write flags == 1")
         return rows.astype(np.intp, copy=False)
 
     def _aligned(self, mask: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, suggestion
 from ..storage import stored
 from .columns import Column
@@ -18,6 +19,7 @@ from .numerals import NO_LABEL
 
 # Names with their column or pair of columns, or just columns, which then lend their names.
 Columns: TypeAlias = Mapping[str, Any] | Iterable[str]
+_WITH_UNIT = re.compile(r"\s*[-+]?\d[\d.,]*\s*[^\W\d][^\d]*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,8 +155,15 @@ def _kind_of(columns: Sequence[Column]) -> str:
                 "into numbers to use it as a covariate"
             )
         if not column.is_numeric:
-            numbers += column.coded.spread(column.numerals.is_number, False, bool).sum()
-            words += column.coded.spread(column.numerals.is_word, False, bool).sum()
+            measured = _are_measurements(column.coded.values)
+            numbers += column.coded.spread(column.numerals.is_number | measured, False, bool).sum()
+            words += column.coded.spread(column.numerals.is_word & ~measured, False, bool).sum()
         elif len(columns) > 1:
             numbers += (~pd.isna(column.values)).sum()
     return "number" if numbers >= words else "text"
+
+
+def _are_measurements(cells: Sequence[Any]) -> Bools:
+    """Mark cells such as "12 km", if there are too many different ones for a scale of labels."""
+    marked = np.array([bool(_WITH_UNIT.fullmatch(str(cell))) for cell in cells], bool)
+    return marked & (marked.sum() > 12)

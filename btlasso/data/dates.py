@@ -45,6 +45,7 @@ class Dates:
         self.is_date: Bools = ~(np.isnat(self._day_first) & np.isnat(self._month_first))
         self.is_word: Bools = ~self.is_date
         self.is_word[others] &= np.array([text.lower() not in NO_VALUE for text in texts], bool)
+        self._is_typed = np.array([isinstance(cell, date) for cell in cells], bool)
         # 18-08-10 may as well begin with its year.
         self._dashed = others.copy()
         self._dashed[others] = [bool(re.match(r"\d\d-\d\d-\d\d\b", text)) for text in texts]
@@ -62,6 +63,18 @@ class Dates:
         if self.misfits(True).any() or self.misfits(False).any():
             return self._dashed
         return self._dashed | (self.is_date & (self._day_first != self._month_first))
+
+    def swapped(self) -> Bools:
+        """The date cells of a spreadsheet that read the column in the wrong order.
+
+        It leaves 13/08/2018 as text, and makes 10/08/2018 the 8th of October.
+        """
+        one_way = self.misfits(True) | self.misfits(False)
+        if not (self._is_typed.any() and one_way.any()):
+            return np.zeros_like(one_way)
+        typed = self._day_first[self._is_typed]
+        is_early = typed - typed.astype("datetime64[M]") < np.timedelta64(12, "D")
+        return self._is_typed & is_early.all() & (one_way | self._is_typed)[self.is_date].all()
 
     def likeliest_order(self) -> bool:
         """Whether more cells fit with the day first."""

@@ -1,5 +1,6 @@
 """How much less a comparison counts for being old."""
 
+import re
 from datetime import timedelta
 from numbers import Real
 from typing import Any, TypeAlias
@@ -18,7 +19,7 @@ def decay(time: NDArray[Any] | None, played: Bools, half_life: HalfLife) -> Floa
     """Weights that are 1 from the latest played row on, and halve with each half-life before."""
     if time is None:
         raise ModelError("half_life needs the time of each comparison; read the data with time=")
-    span = _duration(half_life) if time.dtype.kind == "M" else _number(half_life)
+    span = duration("half_life", half_life) if time.dtype.kind == "M" else _number(half_life)
     known = time[played & ~np.isnan(time)]
     if not known.size:
         return np.where(np.isnan(time), np.nan, 1.0)
@@ -35,18 +36,18 @@ def _number(half_life: Any) -> float:
     return float(half_life)
 
 
-def _duration(half_life: Any) -> np.timedelta64:
-    # pandas would take a bare number, or digits alone, for nanoseconds.
-    has_unit = isinstance(half_life, timedelta | np.timedelta64) or (
-        isinstance(half_life, str) and any(map(str.isalpha, half_life))
+def duration(name: str, value: Any) -> np.timedelta64:
+    """A span of dates. pandas would take a bare number for nanoseconds, and "6m" for minutes."""
+    has_unit = isinstance(value, timedelta | np.timedelta64) or (
+        isinstance(value, str) and re.findall("[A-Za-z]+", value) not in ([], ["m"])
     )
     try:
-        span = pd.Timedelta(half_life) if has_unit else pd.NaT
+        span = pd.Timedelta(value) if has_unit else pd.NaT
     except ValueError:
         span = pd.NaT
     if not span > pd.Timedelta(0):
         raise ModelError(
-            "the data's time is a date, so half_life must be a positive duration such as "
-            f'"365D", not {half_life!r}'
+            f"the data's time is a date, so {name} must be a positive duration such as "
+            f'"365D", "4W" or "90min", not {value!r}'
         )
     return span.to_timedelta64()

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..errors import DataError, check_choice, suggestion
+from ..errors import DataError, check_choice, listing, suggestion
 from ..files import FilePath
 from .dates import DATES, Dates
 from .names import Coded, are_clean, clean, drop_unused
@@ -122,10 +122,25 @@ def _sheet_grid(file: Path, sheet: str | None) -> _Grid:
             raise DataError(f"it has no sheet {sheet!r}; {suggestion(sheet, book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        tables = (s.to_python(skip_empty_area=False) for s in sheets if min(s.height, s.width) > 1)
-        return _Grid(pd.DataFrame(next(tables, []), dtype=object))
+        tables = [s for s in sheets if min(s.height, s.width) > 1]
     except CalamineError as error:
         raise DataError(f"it is damaged or is not a workbook ({error})") from None
+    if not tables:
+        raise DataError("it holds no table")
+    headers = [_first_words(table.to_python(nrows=_SAMPLE_ROWS)) for table in tables]
+    alike = [t.name for t, header in zip(tables, headers, strict=True) if header == headers[0]]
+    if len(alike) > 1:
+        raise DataError(
+            f"its sheets {listing(map(repr, alike))} begin with the same columns; choose one with "
+            "sheet=, and to use several, join them with concat"
+        )
+    return _Grid(pd.DataFrame(tables[0].to_python(skip_empty_area=False), dtype=object))
+
+
+def _first_words(rows: list[list[Any]]) -> list[str]:
+    """The start of a sheet's header. Seasons differ in their later columns, such as the odds."""
+    cells = pd.DataFrame(rows, dtype=object)
+    return _split_header(cells, None)[0][:5] if (cells != "").any(axis=None) else []
 
 
 def _text_grid(file: Path, encoding: str | None) -> _Grid:
@@ -183,7 +198,7 @@ def _split_header(cells: pd.DataFrame, lengths: Ints | None) -> tuple[list[str],
             raise DataError(
                 f"line {beyond[0] + 1} has more cells than the header has names, such as "
                 f"{column.values[column.codes[beyond[0]]]!r}; put quotes around a cell that holds "
-                "the delimiter, or give the column a name"
+                "the delimiter, or give each column a name (in R, write with row.names = FALSE)"
             )
     kept = {i: _rows_of(column, rows) for i, column in enumerate(columns[:width])}
     kept = {i: column for i, column in kept.items() if names[i] or column.values}
@@ -300,9 +315,8 @@ def _dates_or_text(column: Coded, dayfirst: bool | None) -> Any:
         dates = Dates(column.values)
         order = dates.likeliest_order() if dayfirst is None else dayfirst
         is_doubtful = dayfirst is None and dates.open_to_doubt().any()
-        if dates.is_date.any() and not (
-            is_doubtful or (dates.is_word | dates.misfits(order)).any()
-        ):
+        is_faulty = dates.is_word | dates.misfits(order) | dates.swapped()
+        if dates.is_date.any() and not (is_doubtful or is_faulty.any()):
             return column.spread(dates.values(order), np.datetime64("NaT"), DATES)
     return _as_text(column)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .comparisons import Comparisons
 
 ODDS_COLUMNS = ("odds_win", "odds_draw", "odds_loss")
+_PLAIN = "one row a comparison, with its two items in the columns 'first' and 'second'"
 
 
 @stored
@@ -40,6 +41,10 @@ class Schema:
     dayfirst: bool | None = None
     pairing: Pairing | None = None  # for data with two rows a match
 
+    def keeping(self, covariates: Iterable[str] = ()) -> Schema:
+        """The schema for a fit, which must not save values from a table that it does not use."""
+        return replace(self, covariates={name: self.covariates[name] for name in covariates})
+
     def read(self, new: Any, covariates: Iterable[str] = ()) -> Comparisons:
         """Read rows to predict, keeping their index. `Comparisons` are returned as they are.
 
@@ -54,15 +59,18 @@ class Schema:
         check_covariates(names, self.covariates)
         table, other, neutral = Table(new), None, None
         if self.pairing and not (self.first in table and self.second in table):
-            table, other, neutral = self.pairing.split(without_blanks(table, [self.pairing.item]))
+            try:
+                named = without_blanks(table, [self.pairing.item])
+                table, other, neutral = self.pairing.split(named)
+            except DataError as error:
+                raise DataError(f"{error}\nRows to predict may instead have {_PLAIN}") from None
             pairs = read_pairs(table[self.pairing.item], other[self.pairing.item])
         else:
-            sides = (self.first, self.second)
-            sides = table.first_present(sides, ("first", "second")) or sides
-            if sides == ("first", "second") and not table.first_present(sides):
+            own = (self.first, self.second)
+            if not (sides := table.first_present(own, ("first", "second"))):
+                trained = "" if own == ("first", "second") else f" or in {listing(map(repr, own))}"
                 raise DataError(
-                    "rows to predict need one row a comparison, with its two items in the "
-                    f"columns 'first' and 'second', not {listing(map(repr, table.names))}"
+                    f"rows to predict need {_PLAIN}{trained}, not {listing(map(repr, table.names))}"
                 )
             table = without_blanks(table, sides)
             pairs = read_pairs(table[sides[0]], table[sides[1]])

@@ -101,3 +101,15 @@ def test_fixtures_keep_their_dates_whatever_the_case_of_their_headings(matches, 
     btlasso("predict out/model.json next.csv")
     names = pd.read_csv("out/predictions.csv").iloc[0, :3].to_dict()
     assert names == {"Day": "2020-03-14", "Host": matches["Host"][0], "Guest": matches["Guest"][0]}
+
+
+def test_predictions_replace_only_predictions(cv, btlasso, refused):
+    Path("notes.csv").write_text("Host,Guest\nmy,own\n")
+    assert "--force" in refused("predict out matches.csv --out notes.csv")
+    btlasso("predict out matches.csv --out notes.csv --force")
+    assert "Wrote notes.csv" in btlasso("predict out matches.csv --out notes.csv")
+
+
+def test_a_result_without_figures_is_not_plotted(matches, refused):
+    bt.Stack(bt.GoalModel(), bt.Model(bt.Abilities())).fit(comparisons(matches)).save("stack.json")
+    assert "no figures" in refused("plot stack.json --out paper")

@@ -233,3 +233,25 @@ def test_ratings_that_repeat_or_explode_are_refused():
         Comparisons.from_ratings({"who": 1, "item": ["A", "a"], "mark": 1}, **columns)
     with pytest.raises(bt.LimitError, match="limit of 50,000,000"):
         Comparisons.from_ratings({"who": 1, "item": range(20_000), "mark": 1}, **columns)
+
+
+def test_items_do_not_relabel_a_matrix_that_has_those_names():
+    matrix = pd.DataFrame([[0, 7], [0, 0]], ["A", "B"], ["A", "B"])
+    assert rows(Comparisons.from_counts(matrix, items=["B", "A"]), "count") == [["A", "B", 7]]
+
+
+def test_numbers_with_a_unit_are_not_taken_for_labels():
+    def read(distances):
+        frame = {"winner": "A", "loser": "B", "far": [f"{km} km" for km in distances]}
+        return Comparisons.from_wins(frame, covariates=["far"])
+
+    assert read([5, 10, 5]).covariates["far"].labels == ("10 km", "5 km")
+    with pytest.raises(DataError, match="cannot be read as a number, first '0 km'"):
+        read(range(30))
+
+
+def test_flags_are_not_taken_for_positions():
+    data = Comparisons.from_wins({"winner": ITEMS, "loser": "E"})
+    with pytest.raises(DataError, match="flags == 1"):
+        data[np.array([0, 1, 1, 0])]
+    assert data[[1, 0]].items == ("A", "B", "E")

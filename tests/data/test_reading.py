@@ -1,5 +1,7 @@
 """Files as people save them."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,11 +92,31 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         pd.DataFrame({"About": ["Spring"]}).to_excel(book, sheet_name="Cover", index=False)
         EXPECTED.to_excel(book, sheet_name="Games", index=False, startrow=2, startcol=1)
         book.sheets["Games"]["A1"] = "Results"
-        EXPECTED[:1].to_excel(book, sheet_name="Cup", index=False)
+        pd.DataFrame({"Cup": ["DFB"], "Year": [2019]}).to_excel(book, sheet_name="Cup", index=False)
     pd.testing.assert_frame_equal(read_table(path), EXPECTED)
     assert len(read_table(path, sheet="Cup")) == 1
     with pytest.raises(DataError, match="did you mean 'Games'"):
         read_table(path, sheet="Game")
+
+
+def test_a_workbook_with_a_sheet_for_each_season_is_not_cut_short(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "seasons.xlsx", engine="openpyxl") as book:
+        EXPECTED.to_excel(book, sheet_name="2018", index=False)
+        EXPECTED[:2].assign(Odds=2).to_excel(book, sheet_name="2019", index=False, startrow=1)
+    with pytest.raises(DataError, match="'2018' and '2019' begin with the same columns"):
+        read_table(path)
+    assert len(read_table(path, sheet="2019")) == 2
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused(tmp_path):
+    def read(*dates):
+        EXPECTED.assign(Date=dates).to_excel(path := tmp_path / "dates.xlsx", index=False)
+        return Comparisons.from_matches(path, "Home", "Away", scores=("HG", "AG"), time="Date")
+
+    with pytest.raises(DataError, match="swapped day and month"):
+        read(datetime(2019, 1, 2), "13/02/2019", datetime(2019, 2, 3))
+    typed_in = read(datetime(2019, 2, 1), "13/02/2019", datetime(2019, 3, 22))
+    assert typed_in.time[1] == np.datetime64("2019-02-13")
 
 
 def test_a_late_accent_decides_the_encoding(saved):
@@ -224,3 +246,15 @@ def test_football_data_errors_name_the_file(saved):
         Comparisons.from_football_data(saved("winner,loser\nA,B\n"))
     with pytest.raises(DataError, match=r"matches.csv: .*did you mean 'B365'"):
         Comparisons.from_football_data(saved(MAIN), bookmaker="Bet365")
+
+
+def test_football_data_keeps_to_bet365_across_a_few_gaps(saved):
+    lines = [f"0{day}/02/19,A,B,1,0,{odds},3,4,2.5,3,4" for day, odds in enumerate("222 ", 1)]
+    text = "\n".join(["Date,HomeTeam,AwayTeam,FTHG,FTAG,B365H,B365D,B365A,PSH,PSD,PSA", *lines])
+    odds = Comparisons.from_football_data(saved(text)).odds
+    np.testing.assert_array_equal(odds[:, 0], [2, 2, 2, np.nan])
+
+
+def test_files_that_overlap_are_refused(saved):
+    with pytest.raises(DataError, match="file 2 repeats matches"):
+        Comparisons.from_football_data(saved(MAIN, "early.csv"), saved(MAIN, "late.csv"))

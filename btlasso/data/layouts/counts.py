@@ -110,7 +110,8 @@ def _from_matrix(cls: type[Comparisons], matrix: Any, items: Sequence[Any] | Non
     table = Table(pd.DataFrame(matrix) if isinstance(matrix, np.ndarray | list) else matrix)
     row_names, headers = _matrix_names(table)
     column_names = headers
-    if items is not None:
+    is_named = headers != list(range(len(headers)))
+    if items is not None and not (is_named and _keys(items) == _keys(headers)):
         if not len(items) == len(row_names) == len(headers):
             raise DataError(
                 f"items has {len(items)} names, but the matrix is {len(row_names)} by "

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Bools
 from ...errors import DataError, suggestion
@@ -62,7 +63,7 @@ def from_football_data(
         One value of the ``Season`` column, for a file that holds many seasons.
     bookmaker
         The prefix of the odds columns, such as ``"PSC"``. By default Bet365, or where a file
-        lacks its odds, another bookmaker or the market average.
+        lacks most of its odds, another bookmaker or the market average.
     dayfirst
         Dates have the day first, as published, unless the file shows otherwise or this is False.
     """
@@ -80,7 +81,24 @@ def from_football_data(
             seasons.append(
                 cls.from_matches(sheet, margins=margins, dayfirst=dayfirst is not False, **columns)
             )
-    return concat(seasons)
+    return join_seasons(seasons)
+
+
+def join_seasons(seasons: Sequence[Comparisons]) -> Comparisons:
+    """Join files, unless two hold the same result, as a season and an early copy of it do."""
+    data = concat(seasons)
+    if len(seasons) == 1 or data.time is None:
+        return data
+    file = np.repeat(np.arange(len(seasons)), [len(season) for season in seasons])
+    keys = pd.DataFrame({"time": data.time, "first": data.first, "second": data.second})
+    keys = keys.assign(file=file)[data.complete(time=True)].drop_duplicates()
+    if len(again := keys[keys.duplicated(["time", "first", "second"])]):
+        time, first, second, file = again.iloc[0]
+        raise DataError(
+            f"file {file + 1} repeats matches of an earlier one, such as {data.items[first]} "
+            f"against {data.items[second]} on {time}, which would count twice; leave one out"
+        )
+    return data
 
 
 def _in_season(table: Table, season: str | int) -> Bools:
@@ -123,5 +141,5 @@ def _odds_columns(table: Table, bookmaker: str | None) -> tuple[str, ...] | None
         for prefix in _BOOKMAKERS
         if table.first_present(columns(prefix))
     }
-    enough = max(0.9 * max(priced.values(), default=0), 1)
-    return next((columns(prefix) for prefix, rows in priced.items() if rows >= enough), None)
+    half = max(priced.values(), default=0) / 2
+    return next((columns(prefix) for prefix, rows in priced.items() if rows > half), None)
