@@ -63,3 +63,10 @@ def check_number(option: str, value: object, least: float = 0, *, whole: bool = 
     if isinstance(value, bool) or not isinstance(value, kind) or not least <= float(value) < 1e300:
         noun = "whole number" if whole else "finite number"
         raise ModelError(f"{option} must be a {noun} of at least {least:g}, not {value!r}")
+
+
+def check_level(level: float) -> None:
+    """Refuse a confidence level outside (0, 1)."""
+    check_number("level", level)
+    if not 0 < level < 1:
+        raise ModelError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")

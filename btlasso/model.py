@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
+
 from .data import Comparisons
+from .data.decay import HalfLife, duration
 from .design.grid import Grid, Lambdas, given_lambdas
 from .design.prepare import prepare
 from .design.spec import Spec
@@ -50,11 +53,11 @@ class Model:
         norm: str = "l1",
         ridge: float | None = None,
         pilot_ridge: float = 0.25,
-        half_life: float | str | timedelta | None = None,
+        half_life: HalfLife | None = None,
         solver: str = "newton",
     ) -> None:
-        if isinstance(half_life, timedelta):  # as text, it can be saved
-            half_life = f"{half_life.total_seconds():f}s"
+        if isinstance(half_life, timedelta | np.timedelta64):  # as text, it can be saved
+            half_life = f"{duration('half_life', half_life) / np.timedelta64(1, 's'):f}s"
         self.spec = Spec(
             terms, family, adaptive, balance, scale, norm, ridge, pilot_ridge, half_life, solver
         )

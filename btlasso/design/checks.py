@@ -7,7 +7,7 @@ from ..data import Comparisons
 from ..errors import ModelError, listing
 from ..solvers.hessian import Hessian
 from ..solvers.problem import FIXED, Problem
-from .encoding import Encoding
+from .encoding import Block, Encoding
 from .spec import Spec
 from .terms import Order
 
@@ -61,14 +61,34 @@ def check_identified(encoding: Encoding, problem: Problem) -> None:
         probe[span] = (2 + np.cos(tie[span] ** 2.0)) * (tie[span] != FIXED)
         effect = rows.eta(probe)
         others = tie.copy()
-        others[: encoding.family.n_thresholds] = others[span] = FIXED
-        unridged = problem.ridge._replace(
-            strength=np.zeros(len(tie)), stiffness=np.zeros_like(problem.ridge.stiffness)
-        )
-        cross = sum_by(rows.column.ravel(), (rows.value * effect[:, None]).ravel(), len(tie))
-        imitation = Hessian(problem._replace(tie=others, ridge=unridged)).solve(cross, 1e-8)
+        others[span] = FIXED
+        imitation = _regress(effect, problem._replace(tie=others))
         if np.linalg.norm(effect - rows.eta(imitation)) <= 1e-6 * np.linalg.norm(effect):
             raise ModelError(_confounded(name, spans, problem, imitation, effect))
+
+
+def find_absorbed(encoding: Encoding, limit: Problem) -> list[Block]:
+    """The blocks that the penalty can remove, and that the unpenalised terms can stand in for.
+
+    Their columns are orthogonal to what a regression on those terms leaves of generic values.
+    """
+    removable = [block for block in encoding.blocks if (limit.tie[block.span] == FIXED).all()]
+    if not removable:
+        return []
+    rows, size = limit.rows, len(limit.tie)
+    generic = np.cos(np.arange(1.0, len(rows.level) + 1) ** 2)
+    overlap = rows.cross(generic - rows.eta(_regress(generic, limit)), size)
+    squares = sum_by(rows.column.ravel(), rows.value.ravel() ** 2, size)
+    is_orthogonal = overlap**2 <= 1e-12 * squares
+    return [block for block in removable if is_orthogonal[block.span].all()]
+
+
+def _regress(values: Floats, problem: Problem) -> Floats:
+    """The free coefficients whose η is nearest to a value for each row."""
+    tie = problem.tie.copy()
+    tie[: problem.family.n_thresholds] = FIXED
+    hessian = Hessian(problem._replace(tie=tie, ridge=problem.ridge.removed()))
+    return hessian.solve(problem.rows.cross(values, len(tie)), 1e-8)
 
 
 def _confounded(

@@ -4,6 +4,9 @@ import numpy as np
 
 from ..arrays import Ints
 from ..compiling import kernel
+from ..errors import listing
+
+_MOST_NAMED = 20
 
 
 def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
@@ -16,6 +19,22 @@ def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
         return root
     by_size = np.argsort(-np.bincount(root), kind="stable")
     return np.argsort(by_size)[root]
+
+
+def about_components(items: tuple[str, ...], component: Ints) -> list[str]:
+    """A note that names the groups of items, if there are several."""
+    n_groups = int(component.max()) + 1
+    if n_groups == 1:
+        return []
+    groups = [
+        f"component {c + 1} ({listing((items[i] for i in np.flatnonzero(component == c)), 4)})"
+        for c in range(min(n_groups, _MOST_NAMED))
+    ]
+    more = [f"{n_groups - _MOST_NAMED:,} more"] * (n_groups > _MOST_NAMED)
+    return [
+        f"The items fall into {n_groups:,} unconnected groups that never met, and each is "
+        f"ranked on its own: {listing(groups + more, _MOST_NAMED + 1)}."
+    ]
 
 
 @kernel

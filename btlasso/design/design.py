@@ -14,6 +14,7 @@ from ..solvers import SOLVERS
 from ..solvers.newton import solve_newton
 from ..solvers.optimality import Conditions
 from ..solvers.problem import Penalty, Problem, Solution
+from .checks import check_identified
 from .encoding import Encoding
 from .grid import Grid, Lambdas, given_lambdas
 from .penalties import PILOT_FLOOR
@@ -25,7 +26,7 @@ class Design:
     """What `prepare` makes of a model and data.
 
     Identical comparisons share a row of `problem`: comparison i of `data` is row ``row_of[i]``.
-    `base` is the fit with every penalty at its limit, or without a penalty the fit itself.
+    `limit` has ties in place of the penalty, as under an infinite λ, and `base` is its solution.
     """
 
     spec: Spec
@@ -35,6 +36,7 @@ class Design:
     data: Comparisons
     row_of: Ints
     problem: Problem
+    limit: Problem
     base: Solution
     notes: tuple[str, ...]
     unbounded: tuple[str, ...]
@@ -63,12 +65,16 @@ class Design:
     def lambdas(self, lambdas: Lambdas) -> Floats:
         """The descending values of λ that a user's argument stands for."""
         if lambdas is not None and not isinstance(lambdas, Grid):
-            return given_lambdas(lambdas)
-        if self.lambda_max == np.inf:
+            values = given_lambdas(lambdas)
+        elif self.lambda_max == np.inf:
             raise ModelError(
                 "norm='l2' has no λ_max to start a grid from; pass lambdas, such as [100, 10, 1]"
             )
-        return (lambdas or Grid()).below(self.lambda_max)
+        else:
+            values = (lambdas or Grid()).below(self.lambda_max)
+        if self.penalised and values[-1] == 0:
+            check_identified(self.encoding, self.problem._replace(penalty=self.limit.penalty))
+        return values
 
     def solve(
         self,

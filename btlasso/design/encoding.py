@@ -141,8 +141,9 @@ def encode(spec: Spec, data: Comparisons, weight: Floats) -> tuple[Encoding, Int
             start = blocks[-1].stop
     _check_size(spec, blocks, len(data))
     items = tuple(data.items[item] for item in by_component.tolist())
+    schema = data.schema.keeping(spec.covariates)
     encoding = Encoding(
-        items, component[by_component], spec.family, data.levels, tuple(blocks), data.schema
+        items, component[by_component], spec.family, data.levels, tuple(blocks), schema
     )
     return encoding, position
 

@@ -1,7 +1,5 @@
 """What users should know about their data, in their own names."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from ..arrays import Bools, Floats
@@ -9,8 +7,9 @@ from ..data import Comparisons
 from ..errors import counted, listing
 from ..solvers.problem import Penalty, Problem
 from .checks import WEAK_PRIOR, find_unbounded, name_coefficients
+from .components import about_components
 from .design import Design
-from .encoding import Encoding
+from .encoding import Block, Encoding
 from .uncertainty import MAX_COEFFICIENTS_WITH_ERRORS
 
 # With fewer rows, all may pair up by chance.
@@ -47,9 +46,19 @@ def about_mirrors(data: Comparisons) -> list[str]:
     ]
 
 
+def about_absorbed(blocks: list[Block]) -> list[str]:
+    """Why some penalised terms are zero at every λ."""
+    return [
+        f"The data says nothing on {listing(repr(block.name) for block in blocks)} that the "
+        "unpenalised terms cannot say, so the penalty removes it at every λ. To let it compete, "
+        "penalise those too, as with Abilities(fuse=True)."
+    ]
+
+
 def about_fit(encoding: Encoding, problem: Problem, unbounded: tuple[str, ...]) -> list[str]:
     """Notes on unconnected, unbounded and thinly observed items, and on unused levels."""
-    notes = _unconnected(encoding) + _thin(encoding, problem) + _unused_levels(encoding, problem)
+    notes = about_components(encoding.items, encoding.component)
+    notes += _thin(encoding, problem) + _unused_levels(encoding, problem)
     if unbounded:
         notes.append(
             "The data puts no finite bound on some estimates, as when an item never wins or never "
@@ -78,21 +87,6 @@ def about_no_penalty(design: Design, lambdas: Floats, beta: Floats) -> list[str]
                 "estimates means nothing there; fit(data, lam=0) gives them a weak prior."
             )
     return notes
-
-
-def _unconnected(encoding: Encoding) -> list[str]:
-    edges = encoding.component_edges.tolist()
-    if len(edges) == 2:
-        return []
-    shown = [
-        f"component {number} ({listing(encoding.items[low:high], 4)})"
-        for number, (low, high) in enumerate(pairwise(edges[:21]), 1)
-    ]
-    more = [f"{len(edges) - 21:,} more"] * (len(edges) > 21)
-    return [
-        f"The items fall into {len(edges) - 1:,} unconnected groups that never met, and each is "
-        f"ranked on its own: {listing(shown + more, 21)}."
-    ]
 
 
 def _thin(encoding: Encoding, problem: Problem) -> list[str]:

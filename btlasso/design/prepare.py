@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sum_by
 from ..data import Comparisons
-from ..errors import DataError, listing
+from ..errors import DataError, counted, listing
 from ..parallel import one_blas_thread
 from ..solvers.problem import FIXED, Penalty, Problem, Rows, Solution
 from . import notes as say
@@ -15,6 +15,7 @@ from .checks import (
     WEAK_PRIOR,
     check_identified,
     check_order,
+    find_absorbed,
     find_unbounded,
     name_coefficients,
 )
@@ -51,12 +52,19 @@ def prepare(
         n = encoding.family.n_thresholds
         limit = limit._replace(tie=np.concatenate([problem.tie[:n], tie_all(encoding)[n:]]))
     check_identified(encoding, limit)
+    if penalised and (absorbed := find_absorbed(encoding, limit)):
+        for block in absorbed:  # else a λ as small as the ridge would share the effect out
+            rows.value[(block.start <= rows.column) & (rows.column < block.stop)] = 0.0
+            problem.tie[block.span] = FIXED
+        notes += say.about_absorbed(absorbed)
     base = solve_unpenalised(encoding, limit, start)
     unbounded: tuple[str, ...] = ()
     if spec.ridge is None:
         base, unbounded = _bound(encoding, limit, base, start, penalised)
     notes += say.about_mirrors(data) + say.about_fit(encoding, limit, unbounded)
-    return Design(spec, encoding, given, used, data, row_of, problem, base, tuple(notes), unbounded)
+    return Design(
+        spec, encoding, given, used, data, row_of, problem, limit, base, tuple(notes), unbounded
+    )
 
 
 def _usable_rows(spec: Spec, data: Comparisons) -> tuple[Bools, Comparisons, Floats, list[str]]:
@@ -77,8 +85,10 @@ def _usable_rows(spec: Spec, data: Comparisons) -> tuple[Bools, Comparisons, Flo
     if not weight.all():
         if not weight.any():
             raise DataError("every row has a count or weight of zero")
+        notes.append(f"Left out {counted((weight == 0).sum(), 'row')} with a weight of zero.")
         complete[complete] = weight > 0
-        data, weight = data[weight > 0], weight[weight > 0]
+        data = data[weight > 0]
+        weight = data.weights(spec.half_life)  # the latest row may have gone
     return complete, data, weight, notes
 
 

@@ -5,10 +5,11 @@ import scipy.linalg
 
 from ..arrays import Floats
 from ..solvers.hessian import Hessian, number_ties
-from ..solvers.problem import FIXED, Penalty, Problem
+from ..solvers.problem import FIXED, Penalty, Problem, Rows
 from .components import label_components
 from .design import Design
 from .encoding import Block, Encoding
+from .sandwich import needs_sandwich, score_variance, unseen_weights
 
 MAX_COEFFICIENTS_WITH_ERRORS = 5_000
 
@@ -53,9 +54,9 @@ def _complete_indicators(encoding: Encoding) -> list[list[Block]]:
 
 def smoother_trace(design: Design, beta: Floats, lam: float) -> float:
     """The degrees of freedom of a fit with a squared penalty."""
-    hessian = Hessian(design.piloted, beta)
-    inverse = _constrained_inverse(hessian.dense(lam), design.encoding, hessian)
-    return float(np.sum(inverse * hessian.dense()))
+    problem = design.piloted
+    likelihood = Hessian(problem._replace(ridge=problem.ridge.removed()), beta).dense()
+    return float(np.trace(np.linalg.solve(Hessian(problem, beta).dense(lam), likelihood)))
 
 
 def _constrained_inverse(matrix: Floats, encoding: Encoding, hessian: Hessian) -> Floats:
@@ -101,28 +102,28 @@ def _redundancies(encoding: Encoding, problem: Problem) -> Floats:
     return matrix
 
 
+def unseen_rows(design: Design, problem: Problem) -> Rows:
+    """The rows of a design's problem under their `unseen_weights`, given that problem's ties."""
+    variable, size = number_ties(problem.tie)
+    rows, importance = problem.rows, design.data.importance(design.spec.half_life)
+    variable = variable[rows.column]
+    used = (rows.value != 0) & (variable < size)
+    return rows.reweighted(unseen_weights(design.data, importance, design.row_of, variable, used))
+
+
 def _score_spread(design: Design, beta: Floats, hessian: Hessian) -> Floats | None:
     """The variance of the score, from independent subjects or comparisons, plus the ridge."""
-    data, (rows, family, _, ridge, _, _) = design.data, design.problem
-    importance = data.importance(design.spec.half_life)
-    if data.subject is None and importance is None:
+    problem, importance = hessian.problem, design.data.importance(design.spec.half_life)
+    if not needs_sandwich(design.data, importance):
         return None
-    from scipy.sparse import csr_array
-
+    rows, family = problem.rows, problem.family
     # Each row's score at unit weight, by variable.
     slopes = family.sign[rows.level] * family.threshold_slopes(beta, rows.eta(beta), rows.level)
     scores = rows._replace(
         column=hessian.variable[np.hstack([rows.column, family.slot[rows.level]])],
         value=np.hstack([rows.value * (hessian.local.slope / rows.weight)[:, None], slopes]),
     ).matrix(hessian.size + 1)
-    weight = data.weights(design.spec.half_life)
-    if data.subject is None:
-        assert importance is not None
-        squares = np.bincount(design.row_of, weight * importance)
-        spread = (scores.T @ (scores * squares[:, None])).toarray()
-    else:
-        subjects, subject = np.unique(data.subject, return_inverse=True)
-        totals = csr_array((weight, (subject, design.row_of))) @ scores
-        correction = len(subjects) / (len(subjects) - 1) if len(subjects) > 1 else np.nan
-        spread = correction * (totals.T @ totals).toarray()
-    return (spread + np.diag(np.bincount(hessian.variable, ridge.strength)))[:-1, :-1]
+    seen = score_variance(design.data, importance, design.row_of, scores)[:-1, :-1]
+    ridge = problem.ridge._replace(stiffness=np.zeros_like(problem.ridge.stiffness))
+    unseen = problem._replace(rows=unseen_rows(design, problem), ridge=ridge)
+    return seen + Hessian(unseen, beta).dense()

@@ -88,14 +88,18 @@ class Measures:
     def calibration(self) -> pd.DataFrame:
         """Mean forecast against observed frequency, in bins of about equally many matches."""
         n_bins = int(np.clip(len(self.data) // _FEWEST_IN_BIN, 1, _MOST_BINS))
-        rows = []
+        rows, result, weights = [], self._outcome, self._weights
+        if not self.data.ordered:  # the winner may always come first, so take both sides' view
+            result, weights = np.concatenate([result, 2 - result]), np.tile(weights / 2, 2)
         for name, (chances, _) in self.forecasts.items():
-            for (outcome, happened), chance in zip(self._rows.items(), chances.T, strict=True):
+            chances = chances if self.data.ordered else np.vstack([chances, chances[:, ::-1]])
+            for k, (outcome, chance) in enumerate(zip(OUTCOMES, chances.T, strict=True)):
                 # By value, so that equal forecasts share a bin whatever the order of the rows.
                 bins = np.digitize(chance, np.quantile(chance, np.arange(1, n_bins) / n_bins))
                 for chosen in bins == np.unique(bins)[:, None]:
-                    means = self._mean(chance, chosen), self._mean(happened, chosen)
-                    rows.append((name, outcome, *means, self._weights[chosen].sum()))
+                    pairs = chance[chosen], result[chosen] == k
+                    means = np.average(pairs, axis=1, weights=weights[chosen])
+                    rows.append((name, outcome, *means, weights[chosen].sum()))
         return pd.DataFrame(rows, columns=["model", "outcome", "forecast", "observed", "n"])
 
     def edges(self, baseline: str) -> pd.DataFrame:

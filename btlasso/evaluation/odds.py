@@ -29,7 +29,7 @@ class Odds:
         check_data(data)
         _odds(data)
         check_draws_are_level(data)
-        return OddsFit(data.schema)
+        return OddsFit(data.schema.keeping())
 
 
 @stored

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..data import Comparisons
-from ..data.decay import HalfLife
+from ..data.decay import HalfLife, duration
 from ..errors import DataError, ModelError, check_number
 from ..parallel import random_seeds
 from ..resampling.folds import Cells
@@ -20,6 +20,7 @@ from ..resampling.folds import Cells
 _WARM_UP = 0.2
 _SHORTEST_BREAK, _LONGEST_SEASON = np.timedelta64(30, "D"), np.timedelta64(330, "D")
 _FEWEST_IN_SEASON = 50
+_FEWEST_MATCHES = 10  # of the median team in a season
 
 
 class Part(NamedTuple):
@@ -111,7 +112,14 @@ def _find_seasons(data: Comparisons, rows: Ints) -> list[Ints]:
             seasons.append(run)
         else:
             seasons[-1] = np.concatenate([current, run])
+    # Between tournaments there are breaks too. Only the last season may be short, as unfinished.
+    if any(_median_matches(data[season]) < _FEWEST_MATCHES for season in seasons[:-1]):
+        seasons = [rows]
     return [np.sort(season) for season in seasons]
+
+
+def _median_matches(data: Comparisons) -> float:
+    return float(np.median(np.bincount(np.concatenate([data.first, data.second]))))
 
 
 @dataclass(frozen=True)
@@ -159,11 +167,7 @@ class Rolling:
         if time.dtype.kind != "M":
             check_number("every, in the unit of the data's time,", self.every, 1e-9)
             return self.every
-        with suppress(ValueError):
-            # pandas would take a bare number for nanoseconds.
-            if (length := pd.Timedelta(self.every)) >= pd.Timedelta("1s"):
-                return length.to_timedelta64()
-        raise ModelError(f'every must be a duration such as "7D" for dates, not {self.every!r}')
+        return duration("every", self.every)
 
     def _start(self, time: Any) -> Any:
         if time.dtype.kind != "M":

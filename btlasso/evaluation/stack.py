@@ -75,7 +75,8 @@ class Stack:
         used = counted(np.isfinite(forecasts).all(axis=(1, 2)).sum(), "forecast")
         method = f"The weights come from {used} out of sample, by {splits.describe(data)}."
         names = tuple(job.name for job in jobs)
-        return StackFit(names, fits, pool, method, data.schema, self.covariates)
+        schema = data.schema.keeping(self.covariates)
+        return StackFit(names, fits, pool, method, schema, self.covariates)
 
     def _default_splits(self, data: Comparisons) -> Folds | Rolling:
         if data.time is None or not any(getattr(m, "half_life", None) for m in self.members):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,14 +74,12 @@ class Density:
         value = point.value - float((power * log_sigmas + inverse).sum())
         return value, (squares * inverse + 1) * inverse - power
 
-    def score_products(self, beta: Floats, weights: Floats, cluster: Ints) -> Floats:
-        """Σ g gᵀ over clusters, where g sums the gradients of a cluster's matches by `weights`."""
+    def scores(self, beta: Floats) -> Any:
+        """Each match's gradient at unit weight, as the rows of a sparse matrix."""
         from scipy.sparse import csr_array
 
         slopes = np.empty((len(self.goals), kernels.N_PREDICTORS))
         self.at(beta, np.zeros(len(beta)), slopes=slopes)
         match, slot = np.nonzero(self.columns >= 0)
-        values = weights[match] * slopes[match, self.layout.feeds[slot]]
-        places = (cluster[match], self.columns[match, slot])
-        gradients = csr_array((values, places), (cluster.max() + 1, len(beta)))
-        return (gradients.T @ gradients).toarray()
+        places = (match, self.columns[match, slot])
+        return csr_array((slopes[match, self.layout.feeds[slot]], places), (len(slopes), len(beta)))

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import DataError, listing
+from ..design.sandwich import needs_sandwich, score_variance, unseen_weights
+from ..errors import DataError, check_level, listing
 from ..storage import stored
 from . import laplace
+from .density import Point
 from .layout import Layout
 from .matches import Matches
-from .result import GoalResult, check_level
+from .result import GoalResult
 
 # Gauss-Hermite nodes for the two log scoring rates, as (node, side), and their weights.
 _POINTS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -59,7 +61,7 @@ class GoalFit(GoalResult):
         mode, unbounded = laplace.fit_likelihood(density)
         covariance = laplace.identified_covariance(density, mode, matches.setting.component)
         open_ended = laplace.undetermined(density, covariance)
-        covariance = _robust(matches, mode.point.beta, covariance)
+        covariance = _robust(matches, mode.point, covariance)
         errors = np.where(open_ended, np.nan, np.sqrt(np.maximum(covariance.diagonal(), 0)))
         setting = matches.setting.noting(*_thin_notes(layout, unbounded, open_ended))
         beta = matches.in_goals(mode.point.beta)
@@ -111,16 +113,16 @@ class GoalFit(GoalResult):
         return eta
 
 
-def _robust(matches: Matches, beta: Floats, covariance: Floats) -> Floats:
+def _robust(matches: Matches, mode: Point, covariance: Floats) -> Floats:
     """The sandwich covariance where the data has subjects or importance weights."""
-    data, weights = matches.data, matches.density.weights
-    if data.subject is not None and data.subject.min() < data.subject.max():
-        cluster = data.subject
-    elif matches.importance is not None:
-        cluster, weights = np.arange(len(data)), np.sqrt(weights * matches.importance)
-    else:
+    density, beta = matches.density, mode.beta
+    if not needs_sandwich(matches.data, matches.importance):
         return covariance
-    return covariance @ matches.density.score_products(beta, weights, cluster) @ covariance
+    units = matches.data, matches.importance, np.arange(len(matches.data))
+    ridges = (mode.information - density.at(beta, 0 * beta, curved=True).information).diagonal()
+    unseen = replace(density, weights=unseen_weights(*units, density.columns, density.columns >= 0))
+    spread = score_variance(*units, density.scores(beta))
+    return covariance @ (spread + unseen.at(beta, ridges, curved=True).information) @ covariance
 
 
 def _thin_notes(layout: Layout, unbounded: Bools, open_ended: Bools) -> list[str]:

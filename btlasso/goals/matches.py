@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..data import Comparisons, Schema
 from ..data.decay import HalfLife
-from ..design.components import label_components
-from ..errors import DataError, LimitError, counted, listing
+from ..design.components import about_components, label_components
+from ..errors import DataError, LimitError, counted
 from ..storage import stored
 from .density import Density
 from .grids import goal_distributions
@@ -85,8 +85,8 @@ class Matches:
 
         component = label_components(data.first, data.second, len(data.items))
         n_obs = len(data) if data.count is None else int(data.count.sum())
-        notes += _unconnected(data.items, component)
-        setting = GoalSetting(name, layout, data.schema, component, n_obs, tuple(notes))
+        notes += about_components(data.items, component)
+        setting = GoalSetting(name, layout, data.schema.keeping(), component, n_obs, tuple(notes))
         columns = layout.columns(data.first, data.second, data.neutral)
         density = Density(layout, columns, counts, weights)
         return cls(data, setting, density, scores, data.importance(half_life), conversion)
@@ -148,16 +148,3 @@ def _counts(data: Comparisons, what: str, values: Floats | None) -> Ints:
             "takes any scores"
         )
     return np.ascontiguousarray(values, np.int32)
-
-
-def _unconnected(items: tuple[str, ...], component: Ints) -> list[str]:
-    if not component.any():
-        return []
-    groups = [
-        f"component {number + 1} ({listing(np.array(items)[component == number], 4)})"
-        for number in range(component.max() + 1)
-    ]
-    return [
-        f"The teams fall into {len(groups):,} unconnected groups that never met, and each is "
-        f"ranked on its own: {listing(groups, 20)}."
-    ]

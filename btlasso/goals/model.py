@@ -1,6 +1,6 @@
 """The goal model: its options, and the two ways to estimate it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 
 from ..data import Comparisons
@@ -121,4 +121,8 @@ class GoalModel:
         name += f" on {self.proxy}" if self.proxy else ""
         name += ", hierarchical" if self.prior else ", maximum likelihood"
         name += "" if self.half_life is None else f", half-life {self.half_life}"
-        return Matches.of(data, name, family, terms, self.half_life, self.proxy)
+        matches = Matches.of(data, name, family, terms, self.half_life, self.proxy)
+        if self.prior and data.subject is not None:
+            note = "The intervals ignore subjects; prior=None gives errors clustered by subject."
+            return replace(matches, setting=matches.setting.noting(note))
+        return matches

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import ModelError, check_number, counted
+from ..errors import ModelError, check_level, check_number, counted
 from ..storage import stored
 from . import sampling
 from .matches import Matches
-from .result import GoalResult, check_level
+from .result import GoalResult
 
 _GOOD_R_HAT = 1.01
 _DRAWS_FOR_GOAL_SHARES = 100

@@ -218,13 +218,6 @@ class GoalResult(Result):
         ]
 
 
-def check_level(level: float) -> None:
-    """Refuse a confidence level outside (0, 1)."""
-    check_number("level", level)
-    if not 0 < level < 1:
-        raise ModelError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
-
-
 def _goal_labels(max_goals: int) -> list[str]:
     return [*map(str, range(max_goals)), f"{max_goals}+"]
 

@@ -1,14 +1,20 @@
 """One bootstrap draw: redraw, choose λ if asked, fit, and note what the draw cannot speak for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..design.checks import WEAK_PRIOR, find_unbounded
 from ..design.components import label_components
 from ..design.design import Design
+from ..design.uncertainty import unseen_rows
 from ..errors import ConvergenceError
+from ..parallel import one_blas_thread
+from ..solvers.hessian import Hessian
+from ..solvers.problem import Problem
 from .crossval import choose, pool, score_fold
 from .sample import Resample
 
@@ -18,6 +24,7 @@ class Draw(NamedTuple):
 
     lam: float
     beta: Floats
+    is_unbounded: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +54,42 @@ class Drawer:
             beta = sample.design.solve(self.lambdas[at : at + 1], weight).beta[0]
         except ConvergenceError:
             return None
-        return Draw(
-            float(self.lambdas[at]), np.where(_informed(sample.design, weight), beta, np.nan)
-        )
+        with one_blas_thread():
+            is_unbounded = self._is_unbounded(beta, weight)
+            beta = beta + self._noise(rng)
+        beta = np.where(_informed(sample.design, weight), beta, np.nan)
+        return Draw(float(self.lambdas[at]), beta, is_unbounded)
+
+    @cached_property
+    def _thin(self) -> Problem:
+        design = self.sample.design
+        return design.limit._replace(rows=unseen_rows(design, design.limit))
+
+    def _noise(self, rng: np.random.Generator) -> Floats | float:
+        """The variation of the unpenalised coefficients that redrawing rows cannot produce.
+
+        No draw makes an unbeaten item lose, or changes an item's only match, so such items would
+        seem the best known of all. This is how far the fit moves, to first order, under a random
+        score with the variance of the weak prior and of `unseen_rows`.
+        """
+        design, (rows, _, _, ridge, _, _) = self.sample.design, self._thin
+        if not (design.unbounded or len(rows.level)):
+            return 0.0
+        beta, prior = design.base.beta[0], WEAK_PRIOR * (ridge.strength == WEAK_PRIOR)
+        score = np.sqrt(prior * bool(design.unbounded)) * rng.standard_normal(len(beta))
+        for low, high in ridge.sum_zero:
+            score[low:high] -= score[low:high].mean()
+        curvature = Hessian(self._thin, beta).local.curvature[:, 0]
+        score += rows.cross(np.sqrt(curvature) * rng.standard_normal(len(curvature)), len(beta))
+        return Hessian(design.limit, beta).solve(score, 1e-6)
+
+    def _is_unbounded(self, beta: Floats, weight: Floats) -> bool:
+        """Whether only the small ridge keeps a draw of an unpenalised model finite."""
+        design = self.sample.design
+        if design.penalised or design.unbounded or design.spec.ridge is not None:
+            return False
+        drawn = design.limit._replace(rows=design.limit.rows.reweighted(weight))
+        return bool(find_unbounded(design.encoding, drawn, beta).any())
 
 
 def _informed(design: Design, weight: Floats) -> Bools:

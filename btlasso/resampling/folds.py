@@ -40,18 +40,23 @@ class Cells:
             raise DataError(f"{purpose} needs at least two {unit}")
 
     def dealt(self, n_folds: int, rng: np.random.Generator) -> "Cells":
-        """The same comparisons in random folds. With few units, some folds stay empty."""
+        """The same comparisons in random folds. There are no more folds than units."""
         check_number("folds", n_folds, 2, whole=True)
         self.require_units("cross-validation")
         n_folds = min(n_folds, self.n_units)
         if self.subject is not None or self.count.max() == 1:
             unit = np.cumsum(self.count > 0) - 1 if self.subject is None else self.subject
             return replace(self, fold=(rng.permutation(self.n_units) % n_folds)[unit])
-        while True:
-            spread = rng.multinomial(self.count.astype(np.int64), np.full(n_folds, 1 / n_folds))
-            cell, fold = np.nonzero(spread)
-            if fold.min() < fold.max():
-                return Cells(self.row[cell], spread[cell, fold].astype(float), None, fold)
+        left, parts = self.count.astype(np.int64), []
+        for fold in range(n_folds):
+            if self.n_units < 10**9:  # the most that numpy draws from without replacement
+                taken = rng.multivariate_hypergeometric(left, left.sum() // (n_folds - fold))
+            else:
+                taken = rng.binomial(left, 1 / (n_folds - fold))
+            left, cell = left - taken, np.flatnonzero(taken)
+            parts.append((self.row[cell], taken[cell].astype(float), np.full(len(cell), fold)))
+        row, count, folds = map(np.concatenate, zip(*parts, strict=True))
+        return Cells(row, count, None, folds)
 
     def redrawn(self, rng: np.random.Generator) -> "Cells":
         """A bootstrap draw. Copies of a comparison or subject stay in its fold."""

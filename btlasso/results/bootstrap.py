@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design.encoding import Block
-from ..errors import ConvergenceError, ModelError, check_number, counted, listing
+from ..errors import ConvergenceError, ModelError, check_level, check_number, counted, listing
 from ..parallel import random_seeds, run_tasks
 from ..report import Section
 from ..resampling.bootstrap import Drawer
@@ -62,9 +62,7 @@ class Bootstrap(Result):
     ) -> Bootstrap:
         """See `CrossValidation.bootstrap`."""
         check_number("n_draws", n_draws, 2, whole=True)
-        check_number("level", level)
-        if not 0 < level < 1:
-            raise ModelError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+        check_level(level)
         drawer.sample.cells.require_units("the bootstrap")
         seeds = random_seeds(seed).spawn(n_draws)
         results = run_tasks(drawer, seeds, n_jobs=n_jobs, progress=progress, label="Bootstrap")
@@ -75,7 +73,14 @@ class Bootstrap(Result):
                 f"{n_failed} of {n_draws} draws could not be fitted, too many for honest "
                 "intervals; use more data, a larger ridge, or a fixed λ (fit.bootstrap)"
             )
-        lambdas, betas = (np.array(part) for part in zip(*draws, strict=True))
+        lambdas, betas, is_unbounded = (np.array(part) for part in zip(*draws, strict=True))
+        if is_unbounded.any():
+            note = (
+                f"In {is_unbounded.sum():,} of {len(draws):,} draws some estimate had no finite "
+                "bound, as when an item never lost. A far end of an interval may stand for "
+                "infinity, and std_error may be far too large."
+            )
+            setting = replace(setting, notes=(*setting.notes, note))
         return cls(setting, estimate, betas, lambdas, n_failed, level, len(drawer.lambdas) > 1)
 
     def __repr__(self) -> str:

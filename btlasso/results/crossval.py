@@ -14,7 +14,7 @@ from ..arrays import Floats, Ints
 from ..data import Comparisons, Schema
 from ..design.design import Design
 from ..design.grid import Lambdas
-from ..errors import DataError, check_choice
+from ..errors import DataError, ModelError, check_choice
 from ..parallel import random_seeds, run_tasks
 from ..report import Section
 from ..resampling.bootstrap import Drawer
@@ -166,9 +166,12 @@ class CrossValidation(Result):
             raise DataError("your own fold labels were not saved; pass them again with folds=")
         labels = self.labels if folds is None else _fold_labels(design, folds)
         n_folds = None if isinstance(folds, Iterable) else folds
+        grid = self.path.lambdas if lambdas is None else design.lambdas(lambdas)
+        if lambdas is not None and grid.any() and not design.penalised:
+            raise ModelError("this fit has no penalty for lambdas to set; cross-validate at λ > 0")
         drawer = Drawer(
             Resample.of(design, labels),
-            self.path.lambdas if lambdas is None else design.lambdas(lambdas),
+            grid,
             None if labels is not None else self.n_folds if n_folds is None else n_folds,
             self.metric,
             self.rule,

@@ -18,7 +18,7 @@ from ..design.uncertainty import (
     covariance,
     smoother_trace,
 )
-from ..errors import DataError
+from ..errors import DataError, counted
 from ..solvers.problem import Solution
 from ..storage import TRANSIENT, stored
 
@@ -31,6 +31,7 @@ class Setting:
     spec: Spec
     encoding: Encoding
     n_obs: int
+    n_subjects: int
     notes: tuple[str, ...]
     unbounded: tuple[str, ...]
     penalised: bool
@@ -46,6 +47,7 @@ class Setting:
             design.spec,
             design.encoding,
             n_obs,
+            0 if data.subject is None else len(np.unique(data.subject)),
             design.notes + notes,
             design.unbounded,
             design.penalised,
@@ -67,6 +69,11 @@ class Setting:
             not np.isclose(design.loglik(estimate.beta), estimate.loglik, 1e-9)
         ):
             raise DataError(f"{purpose} needs the data that this result was fitted to, not other")
+        if Setting.of(design).n_subjects != self.n_subjects:
+            raise DataError(
+                f"this result was fitted to {counted(self.n_subjects, 'subject')}; for {purpose}, "
+                "read the data with the same subject="
+            )
         return design
 
 

@@ -140,7 +140,8 @@ class Fit(Result):
             "cumulative" that of each level or better; "outcomes" win, draw and loss;
             "eta" the linear predictor; and "strength" each side's share of it.
         unknown : "error" refuses new items, and pairs from unconnected groups. "average" gives
-            a new item the mean effects, and takes such groups as equally strong.
+            a new item the mean effects, takes such groups as equally strong, and takes a new
+            value of a categorical covariate for a missing one.
         """
         return predict(self.setting.encoding, self.estimate.beta, new, kind, unknown)
 
@@ -244,7 +245,7 @@ class Fit(Result):
 
     def table_sections(self) -> list[Section]:
         """The ranking and the coefficients, for a report."""
-        about = "Strength at a neutral venue, with covariates at their typical values."
+        about = "Strength at a neutral venue, with each item's covariates at its own means."
         return [
             Section("Ranking", [about], [self.ranking()]),
             Section("Coefficients", tables=[self.tidy()]),

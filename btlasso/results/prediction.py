@@ -1,5 +1,6 @@
 """Predictions for new comparisons."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ def predict(encoding: Encoding, beta: Floats, new: Any, kind: str, unknown: str)
     position = find_items(encoding.items, data.items, unknown)
     if unknown == "error":
         _check_connected(encoding, data, position)
+    else:
+        data = _without_new_labels(encoding, data)
     first, second = encoding.strengths(beta, data, position)
     if kind == "strength":
         return pd.DataFrame({"first": first, "second": second}, data.index)
@@ -37,6 +40,19 @@ def predict(encoding: Encoding, beta: Floats, new: Any, kind: str, unknown: str)
     if kind == "cumulative":
         chances = np.minimum(chances.cumsum(axis=1), 1.0)
     return pd.DataFrame(chances, data.index, list(encoding.levels))
+
+
+def _without_new_labels(encoding: Encoding, data: Comparisons) -> Comparisons:
+    """Take a categorical value that the training rows lacked for a missing one."""
+    covariates = dict(data.covariates)
+    known = {b.source: b.scaling.labels for b in encoding.blocks if b.scaling and b.scaling.labels}
+    for name, labels in known.items():
+        if (covariate := covariates.get(name)) and covariate.labels:
+            is_known = find_items(labels, covariate.labels, "average") >= 0
+            kept = np.where(is_known, np.arange(len(is_known)), np.nan)
+            sides = [side.spread(kept, np.nan, float) for side in covariate.coded()]
+            covariates[name] = covariate.with_sides(sides)
+    return replace(data, covariates=covariates)
 
 
 def _check_connected(encoding: Encoding, data: Comparisons, position: Ints) -> None:

@@ -8,8 +8,6 @@ from ..design.encoding import Block, Encoding
 from ..design.spec import THRESHOLD
 from ..errors import check_choice
 
-STRUCTURES = ("excluded", "global", "grouped", "individual")
-
 
 def labels(encoding: Encoding) -> dict[str, list[str]]:
     """The term and the item of each coefficient."""

@@ -154,7 +154,7 @@ def _spread(encoding: Encoding, block: Block, values: Floats, kind: str, unit: s
     if kind == "individual":
         shape = f"each item{where} has its own value"
     top, bottom = ("Strongest", "weakest")
-    if not isinstance(block.term, Abilities):
+    if not isinstance(block.term, Abilities) or any(b.scaling for b in encoding.blocks):
         top, bottom = "Highest", "lowest"
     return (
         f"{block.name}: {shape}. {top}: {extreme(values.max())}; {bottom}: {extreme(values.min())}."

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from .families import Family
 
 FIXED = -1  # in `Problem.tie`: held at zero
@@ -36,6 +36,10 @@ class Rows(NamedTuple):
     def eta(self, beta: Floats) -> Floats:
         """The linear predictor of each row; for several β as columns, of each row and column."""
         return np.einsum("ic,ic...->i...", self.value, beta[self.column])
+
+    def cross(self, values: Floats, size: int) -> Floats:
+        """The transposed design times a value for each row."""
+        return sum_by(self.column.ravel(), (self.value * values[:, None]).ravel(), size)
 
     def matrix(self, size: int) -> Any:
         """The design as a scipy sparse matrix with `size` columns."""
@@ -82,6 +86,10 @@ class Ridge(NamedTuple):
     strength: Floats
     sum_zero: Ints  # (sets, 2)
     stiffness: Floats
+
+    def removed(self) -> "Ridge":
+        """No ridge, on the same coefficients."""
+        return Ridge(np.zeros_like(self.strength), self.sum_zero, np.zeros_like(self.stiffness))
 
 
 class Problem(NamedTuple):

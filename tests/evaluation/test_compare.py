@@ -164,3 +164,14 @@ def test_ten_premier_league_seasons(real_data):
     davidson, goals, bookmaker = board.tidy()["log_loss"]
     assert bookmaker == pytest.approx(0.957, abs=5e-4)
     assert bookmaker < goals <= 0.976 < davidson <= 0.996
+
+
+def test_calibration_of_winners_and_losers_takes_both_sides():
+    data = bt.Comparisons.from_wins(
+        {"winner": ["A"] * 900 + ["B"] * 300, "loser": ["B"] * 900 + ["A"] * 300}
+    )
+    table = bt.compare({"Plain": bt.Model(bt.Abilities())}, data).calibration
+    wins = table[table["outcome"] == "win"]
+    sides = wins.groupby(wins["forecast"] > 0.5)
+    observed = sides.apply(lambda side: np.average(side["observed"], weights=side["n"]))
+    assert observed.tolist() == pytest.approx([0.25, 0.75])

@@ -92,3 +92,17 @@ def test_by_default_the_first_fifth_only_trains():
 def test_bad_splits_are_refused(make, options, message):
     with pytest.raises(bt.BTLassoError, match=message):
         make().split(read(FRAME, **options))
+
+
+def test_tournaments_are_not_taken_for_seasons():
+    cups = [league(n_teams=40, n_rounds=1, seed=year)[:60] for year in range(3)]
+    frame = pd.concat(
+        cup.assign(day=cup.day + pd.DateOffset(years=n)) for n, cup in enumerate(cups)
+    )
+    assert bt.Folds(5).describe(read(frame)) == "5 random folds"
+
+
+def test_six_m_is_neither_months_nor_minutes():
+    for use in (lambda data: data.weights("6m"), bt.Rolling("6m").split):
+        with pytest.raises(bt.ModelError, match="90min"):
+            use(read(FRAME))

@@ -134,3 +134,14 @@ def test_a_column_of_ids_is_refused_as_too_many_teams():
 def test_bad_prediction_options_are_refused(options):
     with pytest.raises(bt.ModelError, match=list(options)[-1]):
         bt.GoalModel().fit(read(FRAME)).predict(FRAME, **options)
+
+
+@pytest.mark.parametrize("option", ["weight", "subject"])
+def test_sandwich_errors_stay_wide_for_a_team_with_one_goalless_match(option):
+    frame = FRAME.assign(weight=1.0, subject=range(len(FRAME)))
+    frame.loc[0, ["home", "x"]] = "New", 0
+    plain, robust = (
+        estimates(LIKELIHOOD[0].fit(read(frame, **options)), "std_error")["Attack", "New"]
+        for options in ({}, {option: option})
+    )
+    assert 0.5 < plain <= robust < 1.25 * plain  # the prior leaves a residual, which adds a little

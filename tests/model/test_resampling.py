@@ -152,8 +152,40 @@ def test_draws_that_lack_an_item_are_counted_and_do_not_bend_the_others():
     table = boot.tidy().set_index("item")
     assert table["draws"]["A"] == 200 and 100 < table["draws"]["rare"] < 150
     assert any("no evidence" in note and "rare" in note for note in boot.notes)
-    assert table["lower"]["rare"] > table["upper"]["A"]
-    assert table["lower"]["A"] < table["estimate"]["A"] + 0.01
+    assert table["lower"]["A"] < table["estimate"]["A"] < table["upper"]["A"]
+
+
+@pytest.mark.parametrize("outcome", [0, 1], ids=["won", "drawn"])
+def test_one_match_does_not_make_an_item_well_known(outcome):
+    frame = random_frame(1, 400, n_levels=3)
+    frame.loc[0, ["first", "outcome"]] = "new", outcome
+    fit = PLAIN.fit(read(frame, 3))
+    boot = fit.bootstrap(1000)
+    wald, drawn = (column(result, "std_error")["Ability", "new"] for result in (fit, boot))
+    assert wald > 1 and drawn == pytest.approx(wald, rel=0.15)
+    assert boot.ranks().set_index("item").loc["new", ["lower", "upper"]].tolist() == [1, 6]
+
+
+def test_draws_without_a_finite_estimate_are_counted():
+    def notes(n_losses):
+        return PLAIN.fit(records(("A", "B", 70), ("B", "A", n_losses))).bootstrap(100).notes
+
+    assert "no finite bound" in notes(2)[0] and not notes(30)
+
+
+def test_repeated_comparisons_are_dealt_into_equal_folds():
+    data = records(("A", "B", 12), ("B", "A", 8))
+    # Leaving out one win or one loss predicts it by the share of the other 19.
+    expected = 12 * (8 / 19) ** 2 + 8 * (12 / 19) ** 2
+    assert PLAIN.cv(data, folds=20).scores["score"][0] == pytest.approx(expected, rel=1e-4)
+    assert PLAIN.cv(records(("A", "B", 3e9), ("B", "A", 1e9))).scores["mean"][0] == pytest.approx(
+        3 / 16, rel=1e-3
+    )
+
+
+def test_a_bootstrap_does_not_ignore_its_grid():
+    with pytest.raises(bt.ModelError, match="no penalty"):
+        bt.Model(bt.Abilities(True)).cv(read(random_frame(0)), [0]).bootstrap(4, lambdas=[9])
 
 
 def test_failed_draws_are_counted_or_refused(monkeypatch):

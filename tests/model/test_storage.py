@@ -68,6 +68,16 @@ def test_a_loaded_result_resamples_only_with_its_data(tmp_path):
         loaded.bootstrap(4)
     with pytest.raises(bt.DataError, match="fitted to"):
         loaded.best.refit(DATA[1:])
+    with pytest.raises(bt.DataError, match="50 subjects"):
+        loaded.bootstrap(4, data=read(FRAME, covariates={"kind": "kind"}))
+
+
+def test_a_file_holds_nothing_of_an_item_table_that_the_model_does_not_use(tmp_path):
+    table = {"item": DATA.items, "size": range(5), "secret": ["flu"] * 4 + ["gout"]}
+    data, file = DATA.with_item_covariates(table, "item"), tmp_path / "fit.json"
+    bt.Model(bt.GlobalEffect("size")).fit(data).save(file)
+    assert "gout" not in file.read_text()
+    assert bt.load(file).predict(FRAME[["first", "second"]]).notna().all(axis=None)
 
 
 @pytest.mark.parametrize(

@@ -265,3 +265,41 @@ def test_many_items_are_fitted_without_standard_errors():
 def test_a_wrong_call_says_what_to_change(call, message):
     with pytest.raises(bt.BTLassoError, match=message):
         call(read(random_frame(0)))
+
+
+def with_wealth():
+    frame = random_frame(0)
+    wealth = {f"item0{number}": number**2 for number in range(5)}
+    frame = frame.assign(w1=frame["first"].map(wealth), w2=frame["second"].map(wealth))
+    return read(frame, covariates={"wealth": ("w1", "w2")})
+
+
+@pytest.mark.parametrize("solver", ["newton", "proximal", "cvxpy"])
+@pytest.mark.parametrize("term", [bt.GlobalEffect("wealth", select=True), bt.ItemEffect("wealth")])
+def test_a_penalised_term_that_free_abilities_absorb_is_removed(term, solver):
+    data = with_wealth()
+    expected = PLAIN.fit(data)
+    for fit in bt.Model(bt.Abilities(), term, solver=solver).path(data, [1, 1e-6, 0]):
+        assert not column(fit)["wealth"].any() and fit.df == expected.df
+        assert column(fit)["Ability"].tolist() == pytest.approx(
+            column(expected)["Ability"].tolist(), abs=1e-3
+        )
+        assert "removes it at every λ" in fit.notes[0]
+
+
+def test_a_grid_may_not_reach_zero_where_only_the_penalty_tells_terms_apart():
+    model = bt.Model(bt.Abilities(fuse=True), bt.GlobalEffect("wealth"))
+    assert not model.path(with_wealth()).notes
+    with pytest.raises(bt.ModelError, match="cannot tell 'wealth' from 'Ability'"):
+        model.path(with_wealth(), bt.Grid(minimum=0))
+
+
+def test_a_new_category_is_an_error_or_on_request_missing():
+    frame = random_frame(0).assign(court=["clay", "grass"] * 75)
+    model = bt.Model(bt.Abilities(), bt.SubjectEffect("court"))
+    fit = model.fit(read(frame, covariates={"court": "court"}), 0.1)
+    new = frame[:2].assign(court=["CLAY", "carpet"])
+    with pytest.raises(bt.DataError, match="carpet"):
+        fit.predict(new)
+    found = fit.predict(new, unknown="average")
+    assert found.iloc[0].equals(fit.predict(frame).iloc[0]) and found.iloc[1].isna().all()

@@ -161,3 +161,20 @@ def test_predictions_and_rankings_tell_one_story():
     )
     assert ranking["strength"].is_monotonic_decreasing
     assert fit.ranking()["tier"].max() == column(fit)["Ability"].nunique() < 5
+
+
+def test_an_item_that_one_subject_judged_keeps_an_honest_error():
+    frame = random_frame(2, 600).assign(who=np.arange(600) // 10)
+    frame.loc[:9, "first"] = "new"
+    model = bt.Model(bt.Abilities())
+    plain, clustered = (model.fit(read(frame, subject=who)) for who in (None, "who"))
+    errors = [fit.contrast("new", "item00")["std_error"] for fit in (plain, clustered)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.1)
+
+
+def test_rows_of_weight_zero_do_not_age_the_others():
+    frame = random_frame(3).assign(round=range(150), kept=[1] * 100 + [0] * 50)
+    model = bt.Model(bt.Order(), bt.Abilities(), half_life=30)
+    fit = model.fit(read(frame, time="round", weight="kept"))
+    pd.testing.assert_frame_equal(fit.tidy(), model.fit(read(frame[:100], time="round")).tidy())
+    assert fit.notes == ("Left out 50 rows with a weight of zero.",)
