@@ -46,9 +46,10 @@ SIZES = [
     ("1.67 million votes", "votes 1", "votes 10"),
     ("Dixon-Coles goals", "goals dixon_coles 1", "goals dixon_coles 10"),
 ]
+# Title, our case, and how many pairs of runs to take the middle one of.
 CORES = [
-    ("Bundesliga 2015/16, grid and 10 folds", "cv Buli1516"),
-    ("Model I, 500 bootstrap draws with 10 folds", "bootstrap"),
+    ("Bundesliga 2015/16, grid and 10 folds", "cv Buli1516", 7),
+    ("Model I, 500 bootstrap draws with 10 folds", "bootstrap", 1),
 ]
 FIRST_FIT = (
     "import btlasso as bt; bt.Model(bt.Abilities(True)).path(bt.datasets.simulate_league()[0])"
@@ -163,8 +164,9 @@ def budgets(words):
         small, large = map(ours, cases)
         time_factor, memory_factor = (large[key] / small[key] for key in ("warm", "memory"))
         line(title, cells(small), cells(large), f"{time_factor:.1f}, {memory_factor:.1f}")
-    for title, case in table(CORES, words, "Work", "One core", "Two cores", "Gain"):
-        one, two = ours(case), ours(case, n_cores=2)
+    for title, case, n_pairs in table(CORES, words, "Work", "One core", "Two cores", "Gain"):
+        pairs = [(ours(case), ours(case, n_cores=2)) for _ in range(n_pairs)]
+        one, two = sorted(pairs, key=lambda pair: pair[0]["warm"] / pair[1]["warm"])[n_pairs // 2]
         line(title, cells(one), cells(two), f"{one['warm'] / two['warm']:.2f}")
     for title, arguments, cold in table(COMMANDS, words, "In a new process", "Time"):
         runs = []
