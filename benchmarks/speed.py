@@ -49,6 +49,7 @@ SIZES = [
 # Title, our case, and how many pairs of runs to take the middle one of.
 CORES = [
     ("Bundesliga 2015/16, grid and 10 folds", "cv Buli1516", 7),
+    ("GLES, grid and 10 folds", "cv GLES", 3),
     ("Model I, 500 bootstrap draws with 10 folds", "bootstrap", 1),
 ]
 FIRST_FIT = (
