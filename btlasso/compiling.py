@@ -19,12 +19,18 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz"},
     "no_cfunc_wrapper": True,
+    "_nrt": False,  # without counting references to arrays, there is a tenth less to compile
 }
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     return _compiled(function, nogil=True)
+
+
+def allocating_kernel(function: _Function) -> _Function:
+    """As `kernel`, for a function that makes arrays of its own."""
+    return _compiled(function, nogil=True, _nrt=True)
 
 
 def inner(function: _Function) -> _Function:
@@ -41,7 +47,7 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     # numba's cache watches only the kernel's own file, and would keep an old callee after an
     # upgrade. Cache files go by this name, so any change in the folder gives them a new one.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
-    dispatcher = njit(**_OPTIONS, **options)(function)
+    dispatcher = njit(**_OPTIONS | options)(function)
     with suppress(RuntimeError):  # with nowhere to write, each process compiles for itself
         dispatcher.enable_caching()
     return cast(_Function, dispatcher)

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import inner, kernel
+from ..compiling import allocating_kernel, inner
 
 POISSON, DIXON_COLES, BIVARIATE, INFLATED = range(4)
 N_PREDICTORS = 5
@@ -118,7 +118,7 @@ def _mix_in_draws(x: int, y: int, eta: Floats, base: float, slope: Floats, curve
     return total + math.log1p(-chance)
 
 
-@kernel
+@allocating_kernel
 def log_likelihood(
     family: int,
     goals: Ints,
@@ -216,7 +216,7 @@ def _fill_grid(family: int, eta: Floats, grid: Floats) -> int:
     return size
 
 
-@kernel
+@allocating_kernel
 def average_grids(
     family: int, eta: Floats, shares: Floats, outcomes: Floats, goals: Floats, scores: Floats
 ) -> None:

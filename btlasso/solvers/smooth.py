@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import inner, kernel
+from ..compiling import allocating_kernel, inner, kernel
 from .families import Family, derivatives
 from .problem import Problem, Ridge, Rows
 
@@ -108,7 +108,7 @@ def multiply(
                 out[slot[k, one]] += bend * vector[slot[k, other]]
 
 
-@kernel
+@allocating_kernel
 def assemble(
     rows: Rows, family: Family, local: Local, variable: Ints, size: int, matrix: Floats
 ) -> None:
