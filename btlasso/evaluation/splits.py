@@ -167,7 +167,9 @@ class Rolling:
         if time.dtype.kind != "M":
             check_number("every, in the unit of the data's time,", self.every, 1e-9)
             return self.every
-        return duration("every", self.every)
+        if (length := duration("every", self.every)) < np.timedelta64(1, "s"):
+            raise ModelError(f"every must be a duration of a second or more, not {self.every!r}")
+        return length
 
     def _start(self, time: Any) -> Any:
         if time.dtype.kind != "M":

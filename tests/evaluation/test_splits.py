@@ -106,3 +106,8 @@ def test_six_m_is_neither_months_nor_minutes():
     for use in (lambda data: data.weights("6m"), bt.Rolling("6m").split):
         with pytest.raises(bt.ModelError, match="90min"):
             use(read(FRAME))
+
+
+def test_a_period_under_a_second_is_refused():
+    with pytest.raises(bt.ModelError, match="a second or more"):
+        bt.Rolling("7ms").split(read(FRAME))
