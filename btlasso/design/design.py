@@ -13,7 +13,7 @@ from ..parallel import one_blas_thread
 from ..solvers import SOLVERS
 from ..solvers.newton import solve_newton
 from ..solvers.optimality import Conditions
-from ..solvers.problem import Penalty, Problem, Solution
+from ..solvers.problem import Problem, Solution
 from .checks import check_identified
 from .encoding import Encoding
 from .grid import Grid, Lambdas, given_lambdas
@@ -73,7 +73,7 @@ class Design:
         else:
             values = (lambdas or Grid()).below(self.lambda_max)
         if self.penalised and values[-1] == 0:
-            check_identified(self.encoding, self.problem._replace(penalty=self.limit.penalty))
+            check_identified(self.encoding, self.problem.unpenalised())
         return values
 
     def solve(
@@ -123,8 +123,7 @@ def solve_unpenalised(
     """Newton's method on a problem without its penalty."""
     zero = np.zeros(1)
     with one_blas_thread():
-        problem = problem._replace(penalty=Penalty.none(len(start)))
-        solution = solve_newton(problem, zero, start, precision=precision)
+        solution = solve_newton(problem.unpenalised(), zero, start, precision=precision)
     return finish(encoding, solution, zero, "newton")
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..data import Comparisons
 from ..errors import counted, listing
-from ..solvers.problem import Penalty, Problem
+from ..solvers.problem import Problem
 from .checks import WEAK_PRIOR, find_unbounded, name_coefficients
 from .components import about_components
 from .design import Design
@@ -80,7 +80,7 @@ def about_no_penalty(design: Design, lambdas: Floats, beta: Floats) -> list[str]
             "bootstrap() gives intervals."
         )
     if design.penalised and design.spec.ridge is None:
-        free = design.problem._replace(penalty=Penalty.none(encoding.size))
+        free = design.problem.unpenalised()
         if names := name_coefficients(encoding, find_unbounded(encoding, free, beta), free.tie):
             notes.append(
                 f"At λ = 0 the data puts no finite bound on {listing(names)}, so the size of those "

@@ -47,7 +47,7 @@ def prepare(
     problem = Problem(rows, encoding.family, penalty, ridge, tie, np.maximum(magnitude, 1.0))
     problem, start = start_thresholds(problem, np.zeros(size))
 
-    limit = problem._replace(penalty=Penalty.none(size))
+    limit = problem.unpenalised()
     if penalised:
         n = encoding.family.n_thresholds
         limit = limit._replace(tie=np.concatenate([problem.tie[:n], tie_all(encoding)[n:]]))

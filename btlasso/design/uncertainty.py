@@ -5,7 +5,7 @@ import scipy.linalg
 
 from ..arrays import Floats
 from ..solvers.hessian import Hessian, number_ties
-from ..solvers.problem import FIXED, Penalty, Problem, Rows
+from ..solvers.problem import FIXED, Problem, Rows
 from .components import label_components
 from .design import Design
 from .encoding import Block, Encoding
@@ -20,7 +20,7 @@ def covariance(design: Design, beta: Floats) -> Floats:
     It is the inverse Hessian on the constraints, or a sandwich of it where there are subjects or
     importance weights.
     """
-    hessian = Hessian(design.problem._replace(penalty=Penalty.none(len(beta))), beta)
+    hessian = Hessian(design.problem.unpenalised(), beta)
     matrix = _constrained_inverse(hessian.dense(), design.encoding, hessian)
     spread = _score_spread(design, beta, hessian)
     if spread is not None:

@@ -14,7 +14,7 @@ from ..design.uncertainty import unseen_rows
 from ..errors import ConvergenceError
 from ..parallel import one_blas_thread
 from ..solvers.hessian import Hessian
-from ..solvers.problem import Problem
+from ..solvers.problem import Rows
 from .crossval import choose, pool, score_fold
 from .sample import Resample
 
@@ -56,32 +56,14 @@ class Drawer:
             return None
         with one_blas_thread():
             is_unbounded = self._is_unbounded(beta, weight)
-            beta = beta + self._noise(rng)
+            if self._noise:
+                beta = beta + self._noise.draw(rng)
         beta = np.where(_informed(sample.design, weight), beta, np.nan)
         return Draw(float(self.lambdas[at]), beta, is_unbounded)
 
     @cached_property
-    def _thin(self) -> Problem:
-        design = self.sample.design
-        return design.limit._replace(rows=unseen_rows(design, design.limit))
-
-    def _noise(self, rng: np.random.Generator) -> Floats | float:
-        """The variation of the unpenalised coefficients that redrawing rows cannot produce.
-
-        No draw makes an unbeaten item lose, or changes an item's only match, so such items would
-        seem the best known of all. This is how far the fit moves, to first order, under a random
-        score with the variance of the weak prior and of `unseen_rows`.
-        """
-        design, (rows, _, _, ridge, _, _) = self.sample.design, self._thin
-        if not (design.unbounded or len(rows.level)):
-            return 0.0
-        beta, prior = design.base.beta[0], WEAK_PRIOR * (ridge.strength == WEAK_PRIOR)
-        score = np.sqrt(prior * bool(design.unbounded)) * rng.standard_normal(len(beta))
-        for low, high in ridge.sum_zero:
-            score[low:high] -= score[low:high].mean()
-        curvature = Hessian(self._thin, beta).local.curvature[:, 0]
-        score += rows.cross(np.sqrt(curvature) * rng.standard_normal(len(curvature)), len(beta))
-        return Hessian(design.limit, beta).solve(score, 1e-6)
+    def _noise(self) -> "_Noise | None":
+        return _Noise.of(self.sample.design)
 
     def _is_unbounded(self, beta: Floats, weight: Floats) -> bool:
         """Whether only the small ridge keeps a draw of an unpenalised model finite."""
@@ -90,6 +72,40 @@ class Drawer:
             return False
         drawn = design.limit._replace(rows=design.limit.rows.reweighted(weight))
         return bool(find_unbounded(design.encoding, drawn, beta).any())
+
+
+@dataclass(frozen=True, eq=False)
+class _Noise:
+    """The variation of the unpenalised coefficients that redrawing rows cannot produce.
+
+    No draw makes an unbeaten item lose, or changes an item's only match, so such items would seem
+    the best known of all. This is how far the fit moves, to first order, under a random score with
+    the variance of the weak prior and of `unseen_rows`.
+    """
+
+    hessian: Hessian
+    rows: Rows
+    by_row: Floats  # standard deviations of the score
+    by_coefficient: Floats
+
+    @classmethod
+    def of(cls, design: Design) -> "_Noise | None":
+        """The noise of a design, or None if no item is that thin."""
+        limit, beta = design.limit, design.base.beta[0]
+        rows = unseen_rows(design, limit)
+        if not (design.unbounded or len(rows.level)):
+            return None
+        curvature = Hessian(limit._replace(rows=rows), beta).local.curvature[:, 0]
+        has_prior = (limit.ridge.strength == WEAK_PRIOR) & bool(design.unbounded)
+        return cls(Hessian(limit, beta), rows, np.sqrt(curvature), np.sqrt(WEAK_PRIOR * has_prior))
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One random shift of the coefficients."""
+        score = self.by_coefficient * rng.standard_normal(len(self.by_coefficient))
+        for low, high in self.hessian.problem.ridge.sum_zero:
+            score[low:high] -= score[low:high].mean()
+        score += self.rows.cross(self.by_row * rng.standard_normal(len(self.by_row)), len(score))
+        return self.hessian.solve(score, 1e-6)
 
 
 def _informed(design: Design, weight: Floats) -> Bools:

@@ -109,6 +109,10 @@ class Problem(NamedTuple):
         # Tiny weights shrink every gradient, and huge ones raise the rounding error.
         return max(1e-6 * min(1.0, total / len(self.rows.weight)), 1e-13 * total)
 
+    def unpenalised(self) -> "Problem":
+        """The same problem without its penalty."""
+        return self._replace(penalty=Penalty.none(len(self.tie)))
+
     def tied(self, beta: Floats) -> Floats:
         """The nearest coefficients that respect the ties."""
         group = self.tie + 1
