@@ -215,7 +215,7 @@ def from_scores(scores: Floats, margins: Sequence[float] | None) -> Outcomes:
     """Grade score differences. Each margin is the least difference that reaches its grade."""
     steps = _checked(margins)
     difference = scores[:, 0] - scores[:, 1]
-    np.round(difference, 10, out=difference)  # so that 0.3 - 0.1 reaches a margin of 0.2
+    difference.round(10, out=difference)  # so that 0.3 - 0.1 reaches a margin of 0.2
     outcome = np.full(len(scores), len(steps), np.int32)
     for step in steps:
         outcome -= difference >= step

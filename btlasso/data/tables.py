@@ -57,7 +57,7 @@ def to_frame(self: BaseComparisons) -> pd.DataFrame:
         sides: Any = covariate.sides
         if covariate.labels is not None:
             sides = [
-                pd.Categorical.from_codes(c, pd.Index(labels)) for c, labels in covariate.coded()
+                pd.Categorical.from_codes(c.codes, pd.Index(c.values)) for c in covariate.coded()
             ]
         for column, side in zip(standard_columns(name, len(sides) == 2), sides, strict=True):
             if column in columns and not _are_alike(columns[column], side):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, Message, Option, counted, listing
 from .dates import DATES, NO_DATE, Dates, from_serials, from_yyyymmdd
-from .names import Coded, name_key, name_keys
+from .names import Coded, name_key
 from .numerals import NO_LABEL, Numerals, sole_mark
 from .origin import decimal_advice
 
@@ -44,10 +44,10 @@ class Column:
         except TypeError as error:
             raise DataError(f"column {self.name!r} must hold single values: {error}") from None
 
-    @cached_property
+    @property
     def keys(self) -> list[str]:
         """The `name_key` of each distinct value."""
-        return name_keys(self.coded.values)
+        return self.coded.keys
 
     @cached_property
     def dates(self) -> Dates:

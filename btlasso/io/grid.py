@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Bools
 from ..errors import DataError, suggestion
 from .dates import Dates
-from .names import Coded, clean, clean_all, drop_unused, name_key
+from .names import Coded, clean, clean_all, name_key
 from .numerals import Numerals
 from .origin import NO_HEADER
 
@@ -161,8 +161,7 @@ def _positions(mask: Bools) -> Any:
 
 
 def _rows_of(column: Coded, rows: Any) -> Coded:
-    values, (codes,) = drop_unused(column.values, column.codes[rows])
-    return Coded(codes, values)
+    return Coded(column.codes[rows], column.values).without_unused()
 
 
 def _headings(names: Sequence[str], columns: Mapping[int, Coded]) -> dict[str, bool]:

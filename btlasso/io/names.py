@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain, compress
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 from unicodedata import normalize
 
 import numpy as np
@@ -25,9 +27,11 @@ _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF, *range
 _TYPEWRITTEN = str.maketrans("‘’ʼ“”‐–—−⁄", "'''\"\"----/")
 _MARKS = re.compile(r"(?<=\S)(?: ?(?:\([^()]*\)|\[[^\[\]]*\]|[*†‡]))+$")
 _FLOATS = (float, np.floating)
+_BLOCK_ROWS = 2**17
 
 
-class Coded(NamedTuple):
+@dataclass(eq=False)
+class Coded:
     """A column as positions in its distinct values; -1 is missing."""
 
     codes: Ints
@@ -37,21 +41,45 @@ class Coded(NamedTuple):
     def of(cls, cells: Any) -> "Coded":
         """Code a NumPy or pandas array."""
         if isinstance(cells, pd.Categorical):
-            values, (codes,) = drop_unused(cells.categories.tolist(), cells.codes)
-            return cls(codes, values)
+            return cls(cells.codes, cells.categories.tolist()).without_unused()
         if isinstance(cells, pd.arrays.ArrowExtensionArray) and _is_arrow_text(cells):
-            coded = pa.array(cells).dictionary_encode()
-            coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-            codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-            return cls(codes.to_numpy(), coded.dictionary.to_pylist())
-        codes, distinct = pd.factorize(cells)
-        return cls(codes, distinct.tolist())
+            return cls.of_arrow(pa.array(cells))
+        if cells.dtype.kind != "O" or len(cells) <= _BLOCK_ROWS:
+            codes, distinct = pd.factorize(cells, size_hint=min(len(cells), _BLOCK_ROWS // 4))
+            return cls(codes, distinct.tolist())
+        # pandas passes over Python's objects several times, which is quicker within the cache.
+        blocks = [cls.of(cells[i : i + _BLOCK_ROWS]) for i in range(0, len(cells), _BLOCK_ROWS)]
+        merged, distinct = pd.factorize(np.fromiter(chain(*(b.values for b in blocks)), object))
+        return cls(np.concatenate(_recoded(blocks, merged)), distinct.tolist())
+
+    @classmethod
+    def of_arrow(cls, cells: pa.Array | pa.ChunkedArray) -> "Coded":
+        """Code Arrow's text, without making a Python string of each cell."""
+        coded = cells.dictionary_encode()
+        coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+        codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return cls(codes.to_numpy(), coded.dictionary.to_pylist())
+
+    @cached_property
+    def texts(self) -> Sequence[str]:
+        """Each distinct value as it is shown."""
+        return clean_all(self.values)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The `name_key` of each distinct value."""
+        return _fold_all(self.texts)
+
+    def without_unused(self) -> "Coded":
+        """The column with only the values that some row has."""
+        values, (codes,) = drop_unused(self.values, self.codes)
+        return Coded(codes, values)
 
     def spread(self, per_value: Any, missing: Any, dtype: Any) -> Any:
         """Give each row the entry of `per_value` that belongs to its value."""
         lookup = np.empty(len(self.values) + 1, dtype)
         lookup[:-1], lookup[-1] = per_value, missing
-        return lookup[self.codes]
+        return lookup.take(self.codes, mode="wrap")
 
     def decoded(self) -> Any:
         """Each row's own value, or None."""
@@ -137,25 +165,29 @@ def unify(
     columns: Sequence[Coded], missing: Collection[str] = ("",)
 ) -> tuple[tuple[str, ...], list[Ints]]:
     """Recode columns to one sorted list of names. Names whose key is in `missing` become -1."""
-    spellings = [clean_all(column.values) for column in columns]
-    texts = [*chain(*spellings)]
-    folded = _fold_all(texts)
+    texts = [*chain(*(column.texts for column in columns))]
+    folded = [*chain(*(column.keys for column in columns))]
     keys = pa.array(folded, pa.large_string()).dictionary_encode()
     name_of, written = keys.indices.to_numpy(), np.array(texts, object)
     shown = np.empty(len(keys.dictionary), object)
     shown[name_of] = written
     if (shown[name_of] != written).any():
         name_by_text = dict(zip(texts, name_of, strict=True))
-        for text in _best_last(columns, spellings):
+        for text in _best_last(columns):
             shown[name_by_text[text]] = text
     order = _sorting(shown)
     if absent := set(missing).intersection(folded):
         order = order[[_fold(text) not in absent for text in shown[order]]]
     position = np.full(len(shown), -1)
     position[order] = np.arange(len(order))
-    ends = [*accumulate(map(len, spellings))]
-    return tuple(shown[order]), [
-        column.spread(position[name_of[end - len(column.values) : end]], -1, np.int32)
+    return tuple(shown[order]), _recoded(columns, position[name_of])
+
+
+def _recoded(columns: Sequence[Coded], new_codes: Ints) -> list[Ints]:
+    """The columns' rows, given a new code for the values of each column in turn."""
+    ends = accumulate(len(column.values) for column in columns)
+    return [
+        column.spread(new_codes[end - len(column.values) : end], -1, np.int32)
         for column, end in zip(columns, ends, strict=True)
     ]
 
@@ -167,12 +199,12 @@ def _sorting(texts: NDArray[np.object_]) -> Ints:
     return np.asarray(pc.array_sort_indices(pa.array(texts, pa.large_string())))
 
 
-def _best_last(columns: Sequence[Coded], spellings: Sequence[Sequence[str]]) -> list[str]:
+def _best_last(columns: Sequence[Coded]) -> list[str]:
     """Rank spellings by use and then by mixed case, so that row order plays no part."""
     uses: Counter[str] = Counter()
-    for column, texts in zip(columns, spellings, strict=True):
-        counts = np.bincount(column.codes[column.codes >= 0], minlength=len(texts))
-        for text, count in zip(texts, counts.tolist(), strict=True):
+    for column in columns:
+        counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.values))
+        for text, count in zip(column.texts, counts.tolist(), strict=True):
             uses[text] += count
     return sorted(uses, key=lambda text: (uses[text], not text.islower(), not text.isupper(), text))
 
@@ -181,7 +213,9 @@ def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], 
     """Keep the names that some column refers to, and recode the columns to them."""
     used = np.zeros(len(names) + 1, bool)
     for codes in columns:
-        used[codes] = True
+        used[codes[:_BLOCK_ROWS]] = True
+        if not used[:-1].all():  # the first rows of a long column usually show every name
+            used[codes[_BLOCK_ROWS:]] = True
     used = used[:-1]
     if used.all():
         return tuple(names), list(columns)

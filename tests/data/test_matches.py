@@ -247,3 +247,13 @@ def test_a_table_needs_rows_and_distinct_columns():
         Comparisons.from_wins(pd.DataFrame(columns=["winner", "loser"]))
     with pytest.raises(DataError, match="several columns are named 'loser'"):
         Comparisons.from_wins(pd.DataFrame([[*"abc"]], columns=["winner", "loser", "loser"]))
+
+
+@pytest.mark.parametrize("dtype", [object, "string[python]", "string[pyarrow]", "category"])
+def test_a_long_column_keeps_its_late_names_and_its_gaps(dtype):
+    first = ["Oak", "Elm"] * 150_000 + ["Ash"]
+    rows = {"winner": first, "loser": "Yew", "judge": [None, *first[1:]]}
+    data = Comparisons.from_wins(pd.DataFrame(rows).astype(dtype), subject="judge")
+    assert data.items == ("Ash", "Elm", "Oak", "Yew")
+    assert data.first.tolist() == [2, 1] * 150_000 + [0]
+    assert data.subject.tolist() == [-1, *data.first[1:].tolist()]
