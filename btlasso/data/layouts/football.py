@@ -93,7 +93,7 @@ class FootballLayout(MatchLayout):
             with blaming(file):
                 if season is not None:
                     sheet = sheet._replace(frame=sheet.frame[_in_season(Table(sheet), season)])
-                columns = _columns(Table(sheet), bookmaker)
+                columns = football_columns(Table(sheet), bookmaker)
                 if columns["time"]:
                     columns["dayfirst"] = dayfirst is not False
                 seasons.append(
@@ -126,7 +126,8 @@ def _in_season(table: Table, season: str | int) -> Bools:
     return codes == seasons.index(clean(season))
 
 
-def _columns(table: Table, bookmaker: str | None) -> dict[str, Any]:
+def football_columns(table: Table, bookmaker: str | None) -> dict[str, Any]:
+    """The options of ``from_matches`` that name the columns of a football-data.co.uk file."""
     teams, goals = table.first_present(*_TEAMS), table.first_present(*_GOALS)
     if not teams or not goals:
         raise DataError(
