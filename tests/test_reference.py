@@ -17,7 +17,7 @@ PUBLIC = {name: getattr(home, name) for home in (bt, bt.datasets) for name in ho
 CLASSES = [name for heading in SECTIONS for name in heading.split(" and ") if name in PUBLIC]
 # What one part of the package calls on another.
 INTERNAL = {"of", "run", "by_likelihood", "shrunk", "sample", "schema", "title"}
-INTERNAL |= {"sections", "fitter_for", "figure_sections", "spec", "SAVED_PROPERTIES"}
+INTERNAL |= {"sections", "sampled", "fitter_for", "figure_sections", "spec", "SAVED_PROPERTIES"}
 
 
 def calls(text):

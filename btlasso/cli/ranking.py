@@ -12,8 +12,8 @@ import btlasso as bt
 from ..choices import LEVEL
 from ..errors import Option, check_level
 from ..report import Section, format_p_value
-from ..results import wording as say
 from ..results.tables import as_shown, single_rows
+from ..results.text import wording as say
 from .files import chosen_fit
 from .flags import UsageError, given, refuse
 from .parser.values import number_or_text

@@ -16,7 +16,7 @@ from ..fitting.grid import Grid
 from ..goal_model import GoalModel
 from ..model import Model, Tuned
 from ..results.fit import Fit
-from ..results.prediction import NewRows
+from ..results.forecasts.prediction import NewRows
 
 OUTCOMES = list(THREE_LEVELS)
 _DRAW = OUTCOMES.index("draw")

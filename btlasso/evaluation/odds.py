@@ -12,8 +12,8 @@ from ..data import Comparisons, Schema
 from ..errors import DataError, Option, Phrase, check_choice
 from ..report import Section
 from ..results.base import Result, Text
-from ..results.prediction import NewRows
-from ..results.wording import Wording
+from ..results.forecasts.prediction import NewRows
+from ..results.text.wording import Wording
 from .forecasters import OUTCOMES, check_data, check_draws_are_ties
 
 

@@ -12,7 +12,7 @@ from ..data import Comparisons, row_counts
 from ..errors import ModelError, check_choice, counted
 from ..report import Section
 from ..results.base import Result, Text
-from ..results.wording import Wording, note_lines
+from ..results.text.wording import Wording, note_lines
 from .backtest import Forecasts
 from .measures import METRICS, Loss, Measures
 

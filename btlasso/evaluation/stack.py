@@ -15,8 +15,8 @@ from ..errors import ModelError, check_choice, counted
 from ..report import Section
 from ..results.base import Result, Text
 from ..results.fitted import Fitted
-from ..results.prediction import NewRows
-from ..results.wording import Wording, note_lines
+from ..results.forecasts.prediction import NewRows
+from ..results.text.wording import Wording, note_lines
 from .backtest import Backtest, Forecasts, Job
 from .forecasters import (
     OUTCOMES,

@@ -1,1 +1,5 @@
-"""Figures drawn from plain tables. Results offer them as their ``plot`` methods."""
+"""Figures drawn from plain tables. They and matplotlib load on first use; see ``__init__.pyi``."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

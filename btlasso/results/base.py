@@ -1,14 +1,14 @@
-"""What every result can do: be saved, be reported, and show itself in a notebook."""
+"""What every result can do, and what every result of one fit holds."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
-from typing import TYPE_CHECKING
-
-from .. import storage
+from ..arrays import Floats
+from ..data import Comparisons
+from ..errors import DataError
 from ..files import FilePath, write_text
-
-if TYPE_CHECKING:
-    from ..report import Section
+from ..fitting.estimate import Estimate, FitInfo
+from ..fitting.fits import Fitter
+from ..report import Section, render_fragment, render_page
 
 
 class Text(str):
@@ -32,15 +32,51 @@ class Result:
 
     def save(self, path: FilePath) -> None:
         """Write versioned JSON that `btlasso.load` reads. It holds no rows of the data."""
+        from .. import storage
+
         storage.write(self, path)
 
     def report(self, path: FilePath) -> None:
         """Write one self-contained HTML page with the findings, tables and figures."""
-        from ..report import render_page
-
         write_text(path, render_page(self.title, self.sections()))
 
     def _repr_html_(self) -> str:
-        from ..report import render_fragment
-
         return render_fragment(self.sections(figures=False)[:1])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimated(Result):
+    """The records that fitting left of one fit."""
+
+    info: FitInfo
+    estimate: Estimate
+    fitter: Fitter | None = None  # it holds the data, and so is never saved
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What you should know: rows left out, thin data, unconnected items."""
+        return self.info.notes
+
+    @property
+    def sampled(self) -> tuple[Floats, Floats] | None:
+        """The coefficients and the spreads' variances, a row a draw, if a sampler made the fit."""
+        return None
+
+    def fitter_for(self, data: Comparisons | None, purpose: str) -> Fitter:
+        """The design that was fitted, rebuilt from `data` if that is given."""
+        if data is not None:
+            try:
+                return Fitter.again(self.info, self.estimate, data, purpose)
+            except DataError as error:
+                if self.info.comparisons is not None:
+                    raise
+                raise DataError(
+                    error.message,
+                    ". If this is that data, fit the model again: the release that saved the "
+                    "result took weights, subjects or categories in another way",
+                ) from None
+        if self.fitter is None:
+            raise DataError(
+                f"a loaded result holds no data rows; pass the data, as in {purpose}(data=data)"
+            )
+        return self.fitter

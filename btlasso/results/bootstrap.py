@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
+from .. import plots
 from ..arrays import Floats
 from ..design.encoding import Block
 from ..errors import ModelError, check_level, counted, listing
 from ..fitting.bootstrap import Resampler, draw_many
-from ..fitting.estimate import Estimate, FitInfo
 from ..report import Section
 from . import tables
-from .base import Result, Text
-from .ranking import rank, ranking_table
-from .sentences import about_leader
+from .base import Estimated, Text
+from .coefficients import interval_figure
+from .rankings import rank, ranking_table
 from .strengths import At, Strengths
-from .uncertainty import of_coefficients
-from .wording import Wording, extent, method, model_name, note_lines, units
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .text.sentences import about_leader
+from .text.wording import Wording, extent, method, model_name, note_lines, units
+from .uncertainty import as_columns, of_coefficients
 
 N_DRAWS = 500
 # With fewer subjects, percentiles of their redraws are too close together.
@@ -36,8 +31,7 @@ _ENOUGH_SUBJECTS = 50
 
 
 def bootstrap(
-    info: FitInfo,
-    estimate: Estimate,
+    fit: Estimated,
     resampler: Resampler,
     n_draws: int,
     level: float,
@@ -47,7 +41,7 @@ def bootstrap(
 ) -> Bootstrap:
     """Make the draws of a fit. See `CrossValidation.bootstrap`."""
     check_level(level)
-    draws = draw_many(resampler, n_draws, seed, n_jobs, progress)
+    info, draws = fit.info, draw_many(resampler, n_draws, seed, n_jobs, progress)
     lambdas, betas, is_unbounded = (np.array(part) for part in zip(*draws, strict=True))
     if is_unbounded.any():
         note = (
@@ -56,14 +50,20 @@ def bootstrap(
             "infinity, and std_error may be far too large."
         )
         info = replace(info, notes=(*info.notes, note))
-    is_tuned = len(resampler.procedure.lambdas) > 1
-    widened = info.penalised or 0 < info.n_subjects < _ENOUGH_SUBJECTS
-    shown = betas[:, : info.encoding.n_shown]
-    return Bootstrap(info, estimate, shown, lambdas, n_draws - len(draws), level, is_tuned, widened)
+    return Bootstrap(
+        info,
+        fit.estimate,
+        betas=betas[:, : info.encoding.n_shown],
+        lambdas=lambdas,
+        n_failed=n_draws - len(draws),
+        level=level,
+        tuned=len(resampler.procedure.lambdas) > 1,
+        widened=info.penalised or 0 < info.n_subjects < _ENOUGH_SUBJECTS,
+    )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Bootstrap(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bootstrap(Estimated):
     """Bootstrap draws of a fit.
 
     A draw that cannot be fitted is left out and counted in `n_failed`. A draw that holds no
@@ -79,8 +79,6 @@ class Bootstrap(Result):
     ['Order', 'Ability']
     """
 
-    info: FitInfo
-    estimate: Estimate
     betas: Floats
     lambdas: Floats
     n_failed: int
@@ -131,40 +129,35 @@ class Bootstrap(Result):
             )
         return tuple(notes)
 
-    def _percentiles(
-        self, values: Floats, side: int, method: Literal["linear", "lower", "higher"] = "linear"
-    ) -> Floats:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "All-NaN slice")
-            return np.nanquantile(values, (1 + side * self.level) / 2, axis=0, method=method)
-
-    def tidy(self) -> pd.DataFrame:
+    def tidy(self, level: float | None = None, *, std_errors: bool = True) -> pd.DataFrame:
         """One row a coefficient, with its percentile interval.
 
         Draws inherit a penalty's shrinkage, and understate the errors of few subjects. There the
         interval also spans that of `Fit.intervals`, and `draw_lower` and `draw_upper` are the
         draws' own percentiles.
 
+        Parameters
+        ----------
+        level, std_errors : as in `Fit.tidy`. The default level is the bootstrap's own.
+
         Returns
         -------
         The columns term, item, estimate, lower, upper and std_error; nonzero, the share of draws in
         which it was not zero; and draws, how many count for it.
         """
-        values = self._aligned
-        n_known = (~np.isnan(values)).sum(axis=0)
-        n_nonzero = (np.abs(self.betas) > 0).sum(axis=0)
+        check_level(level := self.level if level is None else level)
+        draws = pd.DataFrame(self._aligned)
         table = pd.DataFrame(tables.labels(self.info.encoding)).assign(
-            estimate=self.estimate.beta[: values.shape[1]],
-            lower=self._percentiles(values, -1),
-            upper=self._percentiles(values, 1),
-            std_error=pd.DataFrame(values).std(),
-            nonzero=n_nonzero / np.where(n_known, n_known, np.nan),
-            draws=n_known,
+            estimate=self.estimate.beta[: draws.shape[1]],
+            lower=draws.quantile((1 - level) / 2),
+            upper=draws.quantile((1 + level) / 2),
+            std_error=draws.std(),
+            nonzero=(np.abs(self.betas) > 0).sum(axis=0) / draws.count(),
+            draws=draws.count(),
         )
-        if not self.widened:
-            return table
-        own = of_coefficients(self.info, self.estimate, self.level)
-        if "lower" in own:
+        if not std_errors:
+            return table.drop(columns=["lower", "upper", "std_error"])
+        if self.widened and (own := as_columns(self.estimate, of_coefficients(self, level))):
             table["draw_lower"], table["draw_upper"] = table["lower"], table["upper"]
             table["lower"] = np.fmin(table["lower"], own["lower"])
             table["upper"] = np.fmax(table["upper"], own["upper"])
@@ -234,10 +227,12 @@ class Bootstrap(Result):
         missing = np.isnan(drawn)
         drawn = np.where(missing, fitted, drawn)
         best, worst = (
-            np.where(missing, np.nan, rank(strengths.component, drawn, m)) for m in ("min", "max")
+            pd.DataFrame(rank(strengths.component, drawn, ties)).mask(missing)
+            for ties in ("min", "max")
         )
-        lower, upper = self._percentiles(best, -1, "lower"), self._percentiles(worst, 1, "higher")
-        return ranking_table(strengths, fitted, pd.DataFrame({"lower": lower, "upper": upper}))
+        lower = best.quantile((1 - self.level) / 2, interpolation="lower").to_numpy(float)
+        upper = worst.quantile((1 + self.level) / 2, interpolation="higher").to_numpy(float)
+        return ranking_table(strengths, fitted, {"lower": lower, "upper": upper})
 
     def summary(self, wording: Wording = str) -> Text:
         """How often each term was selected, and the intervals that exclude zero."""
@@ -261,22 +256,21 @@ class Bootstrap(Result):
         terms: str | Iterable[str] | None = None,
         share_y: bool = False,
         per_unit: bool = False,
-    ) -> Figure:
+    ) -> plots.Figure:
         """The intervals, a panel per term, with the options of `Fit.plot`."""
-        encoding, beta = self.info.encoding, self.estimate.beta
-        return tables.interval_figure(encoding, beta, self.tidy(), terms, share_y, per_unit)
+        return interval_figure(self, self.tidy(), terms, share_y, per_unit)
 
-    def plot_cogrouping(self, term: str | None = None, *, ax: Axes | None = None) -> Figure:
+    def plot_cogrouping(
+        self, term: str | None = None, *, ax: plots.Axes | None = None
+    ) -> plots.Figure:
         """`cogrouping` as a heat map."""
-        from ..plots.intervals import plot_cogrouping
+        return plots.intervals.plot_cogrouping(
+            self.cogrouping(term), self._fused_block(term).name, ax=ax
+        )
 
-        return plot_cogrouping(self.cogrouping(term), self._fused_block(term).name, ax=ax)
-
-    def plot_ranks(self, at: At = None, *, ax: Axes | None = None) -> Figure:
+    def plot_ranks(self, at: At = None, *, ax: plots.Axes | None = None) -> plots.Figure:
         """The ranks with their intervals."""
-        from ..plots.intervals import plot_ranks
-
-        return plot_ranks(self.ranks(at), ax=ax)
+        return plots.intervals.plot_ranks(self.ranks(at), ax=ax)
 
     @property
     def title(self) -> str:

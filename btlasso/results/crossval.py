@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import wraps
+from typing import Concatenate, ParamSpec
 
 import pandas as pd
 
+from .. import plots
 from ..arrays import Ints
-from ..choices import LEVEL, SEED, Measure, Metric, PairedKind, Rule, Scale, Unknown
+from ..choices import LEVEL, SEED, Measure, Metric, Rule
 from ..data import Comparisons, Schema
 from ..errors import DataError, ModelError, Option
 from ..fitting.bootstrap import Resampler
@@ -22,17 +24,25 @@ from .base import Result, Text
 from .bootstrap import N_DRAWS, Bootstrap, bootstrap
 from .fit import Fit
 from .path import Path
-from .prediction import NewRows
-from .sections import fit_sections
-from .strengths import At
-from .trajectories import Time
-from .wording import Wording, extent, wrap
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .text.sections import fit_sections
+from .text.wording import Wording, extent, wrap
 
 _METRIC_NAMES = {"rps": "ranked probability score", "deviance": "deviance"}
+_Options = ParamSpec("_Options")
+
+
+def _of_best(
+    method: Callable[Concatenate[Fit, _Options], pd.DataFrame],
+) -> Callable[Concatenate[CrossValidation, _Options], pd.DataFrame]:
+    """A method of `Fit`, with its signature and docstring, that answers for the best fit."""
+
+    @wraps(method)
+    def of_best(
+        cv: CrossValidation, /, *args: _Options.args, **kwargs: _Options.kwargs
+    ) -> pd.DataFrame:
+        return method(cv.best, *args, **kwargs)
+
+    return of_best
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +70,13 @@ class CrossValidation(Result):
     n_folds: int
     own_folds: bool
     labels: Ints | None = None  # the user's own folds, which are never saved
+
+    tidy = _of_best(Fit.tidy)
+    intervals = _of_best(Fit.intervals)
+    tests = _of_best(Fit.tests)
+    ranking = _of_best(Fit.ranking)
+    importance = _of_best(Fit.importance)
+    predict = _of_best(Fit.predict)
 
     def __repr__(self) -> str:
         return (
@@ -98,45 +115,6 @@ class CrossValidation(Result):
     def summary(self, wording: Wording = str) -> Text:
         """How λ was chosen, and the summary of the best fit."""
         return Text(f"{wrap('', self._choice)}\n\n{self.best.summary(wording)}")
-
-    def tidy(self, level: float = LEVEL) -> pd.DataFrame:
-        """The coefficients of the best fit."""
-        return self.best.tidy(level)
-
-    def intervals(self, level: float = LEVEL) -> pd.DataFrame:
-        """The intervals of the best fit; see `Fit.intervals`."""
-        return self.best.intervals(level)
-
-    def tests(self) -> pd.DataFrame:
-        """The tests of the best fit; see `Fit.tests`."""
-        return self.best.tests()
-
-    def ranking(
-        self,
-        at: At = None,
-        *,
-        scale: Scale = "logit",
-        by: str | None = None,
-        time: Time | None = None,
-        level: float = LEVEL,
-    ) -> pd.DataFrame:
-        """The ranking of the best fit; see `Fit.ranking`."""
-        return self.best.ranking(at, scale=scale, by=by, time=time, level=level)
-
-    def importance(self, measure: Measure = "norm") -> pd.DataFrame:
-        """Each term's importance in the best fit."""
-        return self.best.importance(measure)
-
-    def predict(
-        self,
-        new: NewRows,
-        kind: PairedKind = "levels",
-        unknown: Unknown = "error",
-        *,
-        neutral: bool | None = None,
-    ) -> pd.DataFrame:
-        """The predictions of the best fit; see `Fit.predict`."""
-        return self.best.predict(new, kind, unknown, neutral=neutral)
 
     def bootstrap(
         self,
@@ -178,9 +156,7 @@ class CrossValidation(Result):
         n_folds = None if labels is not None else folds if isinstance(folds, int) else self.n_folds
         procedure = Procedure(grid, self.metric, self.rule, self.best.estimate.stage)
         resampler = Resampler(fitter.model, Sample.of(fitter.design, labels), procedure, n_folds)
-        return bootstrap(
-            self.best.info, self.best.estimate, resampler, n_draws, level, seed, n_jobs, progress
-        )
+        return bootstrap(self.best, resampler, n_draws, level, seed, n_jobs, progress)
 
     @property
     def _kept(self) -> Fit | None:
@@ -195,7 +171,7 @@ class CrossValidation(Result):
         log_lambda: bool = True,
         subtitles: Mapping[str, str] | Sequence[str] | None = None,
         highlight: str | Iterable[str] = (),
-    ) -> Figure:
+    ) -> plots.Figure:
         """`Path.plot_paths` with the chosen λ and the groups that were kept."""
         return self.path.plot_paths(
             self.lam,
@@ -209,16 +185,16 @@ class CrossValidation(Result):
         )
 
     def plot_importance(
-        self, *, measure: Measure = "norm", log_lambda: bool = True, ax: Axes | None = None
-    ) -> Figure:
+        self, *, measure: Measure = "norm", log_lambda: bool = True, ax: plots.Axes | None = None
+    ) -> plots.Figure:
         """`Path.plot_importance` with the chosen λ marked."""
         return self.path.plot_importance(self.lam, measure=measure, log_lambda=log_lambda, ax=ax)
 
-    def plot_scores(self, *, log_lambda: bool = True, ax: Axes | None = None) -> Figure:
+    def plot_scores(self, *, log_lambda: bool = True, ax: plots.Axes | None = None) -> plots.Figure:
         """The mean held-out score with its error band."""
-        from ..plots.paths import plot_scores
-
-        return plot_scores(self.scores, self.lam, self.metric, log_lambda=log_lambda, ax=ax)
+        return plots.paths.plot_scores(
+            self.scores, self.lam, self.metric, log_lambda=log_lambda, ax=ax
+        )
 
     @property
     def title(self) -> str:

@@ -1,182 +1,95 @@
-"""What every fitted model offers, whatever its family: rankings, seasons and resampling."""
+"""What every fitted model offers, whatever its family."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from ..choices import LEVEL, N_SEASONS, POINTS, SEED, Scale, Unknown
-from ..data import Comparisons, find_items
-from ..errors import ModelError, check_level
+from .. import plots
+from ..choices import LEVEL, SEED
+from ..data import Comparisons, Schema
+from ..errors import ModelError
 from ..fitting.bootstrap import Resampler
 from ..fitting.carrying import Earlier
 from ..fitting.procedure import Procedure
 from ..fitting.sample import Sample
+from . import checks, chi_square, coefficients, drift, rankings
+from .base import Estimated
 from .bootstrap import N_DRAWS, Bootstrap, bootstrap
-from .checked import Checked
-from .prediction import NewRows
-from .ranking import ranking, rankings_by, reliability
-from .season import Belief, Points, simulate
-from .strengths import At, Strengths
-from .trajectories import Time, trajectories
-from .uncertainty import COLUMNS, uncertainty
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_ITEMS_DRAWN = 8
+from .forecasts import season
+from .text.wording import model_name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fitted(Checked):
+class Fitted(Estimated):
     """A fitted model. It has converged, or it would not have been returned."""
 
-    def ranking(
-        self,
-        at: At = None,
-        *,
-        scale: Scale = "logit",
-        by: str | None = None,
-        time: Time | None = None,
-        level: float = LEVEL,
-    ) -> pd.DataFrame:
-        """Items by strength, without any advantage of order. Unconnected groups are ranked apart.
+    tidy = coefficients.tidy
+    intervals = coefficients.intervals
+    tests = coefficients.tests
+    spreads = coefficients.spreads
+    covariance = coefficients.covariance
+    ranking = rankings.ranking
+    contrast = rankings.contrast
+    plot_ranks = rankings.plot_ranks
+    trajectories = drift.trajectories
+    plot_trajectories = rankings.plot_trajectories
+    residuals = checks.residuals
+    misfit = checks.misfit
+    correlations = checks.correlations
+    plot_correlations = checks.plot_correlations
+    likelihood_ratio = chi_square.likelihood_ratio
+    simulate = season.simulate
 
-        Parameters
-        ----------
-        at : values of covariates, as in ``{"Age": 30, "Gender": "female"}``; one with a value per
-            side also takes a mapping from items to values. Only items that were compared under a
-            given category are ranked. Beside abilities, other covariates are held equal for all
-            items, unless they are traits of the item or centred by item. "own" puts each item at
-            its own means instead, and "equal" holds everything equal.
-        scale : "logit" is the model's own. "elo" lies around 1000, with 400 points for odds of ten
-            to one. On "jod", one unit is a preference of 75%; under the probit link, that is where
-            "elo" is matched too.
-        by : a categorical covariate, for one ranking under each of its values.
-        time : for drifting strengths; by default the last time of the data.
-        level : the coverage of the intervals.
+    @property
+    def title(self) -> str:
+        """The heading of the report."""
+        return model_name(self.info.encoding)
 
-        Returns
-        -------
-        The columns rank, item, strength and tier; the strength's std_error, lower and upper;
-        rank_lower and rank_upper, which hold for all items at once; and comparisons. No two items
-        of a tier can be told apart. Under a penalty, tiers are the groups that it fused.
+    @property
+    def items(self) -> tuple[str, ...]:
+        """The items, by connected group and then by name."""
+        return self.info.encoding.items
 
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league()
-        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
-        >>> fit.ranking(scale="elo").loc[:0, ["item", "rank_lower", "rank_upper"]]
-             item  rank_lower  rank_upper
-        0  Spruce           1          17
-        """
-        if by is None:
-            return ranking(self.info, self.estimate, at, time, scale, level)
-        return rankings_by(self.info, self.estimate, by, at, time, scale, level)
+    @property
+    def loglik(self) -> float:
+        """The weighted log-likelihood; in a goal model with a proxy, that of the proxy."""
+        return self.estimate.loglik
 
-    def plot_ranks(self, at: At = None, *, ax: Axes | None = None) -> Figure:
-        """The ranks of `ranking`, with the intervals that hold for all items at once."""
-        from ..plots.intervals import plot_ranks
+    @property
+    def df(self) -> float:
+        """Degrees of freedom: each group once, and a pooled term by what the data tells of it."""
+        return self.estimate.df()
 
-        return plot_ranks(self.ranking(at).drop(columns=COLUMNS, errors="ignore"), ax=ax)
+    @property
+    def n_obs(self) -> int:
+        """The number of comparisons used, counts included."""
+        return self.info.n_obs
 
-    def contrast(
-        self,
-        a: str,
-        b: str,
-        *,
-        term: str | None = None,
-        at: At = None,
-        time: Time | None = None,
-        level: float = LEVEL,
-    ) -> pd.Series:
-        """The difference between two items, with its error.
+    @property
+    def aic(self) -> float:
+        """−2 log-likelihood + 2 df."""
+        return -2 * self.loglik + 2 * self.df
 
-        Parameters
-        ----------
-        a, b : the items. The difference is `a` less `b`.
-        term : compare their effects in this term, and not their strengths.
-        at, time, level : as in `ranking`.
+    @property
+    def bic(self) -> float:
+        """−2 log-likelihood + log(n_obs) df."""
+        return float(-2 * self.loglik + np.log(self.n_obs) * self.df)
 
-        Returns
-        -------
-        estimate, std_error, lower, upper and p_value. What the fit cannot give is NaN.
+    @property
+    def unbounded(self) -> tuple[str, ...]:
+        """Every estimate that the data does not bound; the notes name only the first few."""
+        return self.info.unbounded
 
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league()
-        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
-        >>> fit.contrast("Oak", "Elm").name
-        'Oak − Elm'
-        """
-        check_level(level)
-        encoding, posterior = self.info.encoding, self.estimate.evidence.posterior()
-        signs = np.array([1, -1])
-        pair = find_items(encoding.items, [a, b])
-        if np.ptp(encoding.component[pair]):
-            raise ModelError(f"{a!r} and {b!r} belong to unconnected groups, which never met")
-        betas = np.array([self.estimate.beta, posterior.mean if posterior else self.estimate.beta])
-        if term is None:
-            strengths = Strengths(self.info, at, time)
-            where = strengths.position(pair)
-            gap, mean = (strengths.of(betas)[:, where] @ signs)[:, None]
-            covariance = strengths.covariance(posterior, where) if posterior else None
-        else:
-            where = encoding.item_block(term).start + pair
-            gap, mean = (betas[:, where] @ signs)[:, None]
-            covariance = posterior.among(where) if posterior else None
-        row = pd.Series({"estimate": gap.item()})
-        if posterior and covariance is not None and self._is_near_normal(term):
-            errors = uncertainty(
-                self.estimate, posterior, gap, mean, signs @ covariance @ signs, level
-            )
-            row = pd.concat([row, errors.iloc[0]])
-        name = " − ".join(encoding.items[item] for item in pair)
-        return row.reindex(["estimate", *COLUMNS]).rename(name)
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The covariates that prediction needs."""
+        return self.info.encoding.spec.covariates
 
-    def _is_near_normal(self, term: str | None) -> bool:
-        return True
-
-    def trajectories(
-        self, items: str | Iterable[str] | None = None, level: float = LEVEL
-    ) -> pd.DataFrame:
-        """Drifting strengths at each time that an item was compared, and at the last time.
-
-        Parameters
-        ----------
-        items : one item or several; by default all.
-        level : the coverage of the bands.
-
-        Returns
-        -------
-        The columns item, time, strength, lower and upper. The bands are those of an item against
-        the others of its time.
-
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league()
-        >>> fit = bt.Model(bt.Abilities(drift=True)).fit(season)
-        >>> len(fit.trajectories("Oak"))
-        34
-        """
-        return trajectories(self.info, self.estimate, items, level)
-
-    def plot_trajectories(
-        self, items: str | Iterable[str] | None = None, *, ax: Axes | None = None
-    ) -> Figure:
-        """`trajectories` with their bands, by default of the items that end strongest."""
-        from ..plots.trajectories import plot_trajectories
-
-        items = self.ranking()["item"][:_ITEMS_DRAWN] if items is None else items
-        return plot_trajectories(self.trajectories(items), ax=ax)
+    @property
+    def schema(self) -> Schema:
+        """The columns that new frames are read from."""
+        return self.info.encoding.schema
 
     @property
     def reliability(self) -> float:
@@ -192,55 +105,31 @@ class Fitted(Checked):
         >>> round(fit.reliability, 2)
         0.55
         """
-        return reliability(self.info, self.estimate)
+        return rankings.reliability(self)
 
-    def simulate(
+    def plot(
         self,
-        fixtures: NewRows,
-        played: Comparisons | pd.DataFrame | None = None,
-        n: int = N_SEASONS,
-        seed: int | None = SEED,
+        level: float = LEVEL,
         *,
-        points: Points = POINTS,
-        unknown: Unknown = "error",
-        neutral: bool | None = None,
-    ) -> pd.DataFrame:
-        """Play out a season many times, each with its own draw of the strengths.
-
-        Level points are decided by goal difference and then goals, as far as there are scores,
-        and else by lot. Abilities that leave `pool` open are shrunk by a learnt prior here, also
-        where the fit kept to maximum likelihood. `btlasso.plot_season` draws the result.
+        terms: str | Iterable[str] | None = None,
+        share_y: bool = False,
+        per_unit: bool = False,
+    ) -> plots.Figure:
+        """The estimates with their intervals: a panel per term, and one for the global effects.
 
         Parameters
         ----------
-        fixtures : the matches to come, as for `predict`. Those in `played` are left out.
-        played : the season's results so far, or its table with the columns item and points, and
-            optionally difference and scored. Without it, all items start from nothing, unless
-            `fixtures` are Comparisons of which only some have a result: those then count.
-        n : the number of seasons.
-        points : for a win, a draw and a loss.
-        unknown, neutral : as for `predict`.
+        level : the coverage of the intervals.
+        terms : the terms to draw; by default all but the thresholds.
+        share_y : give all panels the same range.
+        per_unit : show effects per original unit. An indicator always has its whole effect.
 
         Returns
         -------
-        A row for each item, the best first: item, the expected points, and in the columns 1, 2, ...
-        the chance of each final place.
-
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league(n_teams=4)
-        >>> bt.GoalModel().fit(season[:6]).simulate(season[6:], season[:6]).columns.tolist()
-        ['item', 'points', 1, 2, 3, 4]
+        The figure.
         """
-        options = n, seed, points, unknown, neutral
-        return simulate(self.info, self._belief(), fixtures, played, *options)
-
-    def _belief(self) -> Belief:
-        gaussian = self.estimate.predictive() or self._posterior()
-        if np.isnan(gaussian.among(np.arange(2))[0, 1]):
-            raise ModelError("this result was saved without covariances; fit the model again")
-        return Belief.of(self.info, self.estimate, gaussian)
+        table = coefficients.with_shared_errors(self, self.tidy(level), level)
+        return coefficients.interval_figure(self, table, terms, share_y, per_unit)
 
     def bootstrap(
         self,
@@ -277,9 +166,7 @@ class Fitted(Checked):
         fitter = self.fitter_for(data, "bootstrap")
         procedure = Procedure(np.array([self.estimate.lam]), stage=self.estimate.stage)
         resampler = Resampler(fitter.model, Sample.of(fitter.design), procedure)
-        return bootstrap(
-            self.info, self.estimate, resampler, n_draws, level, seed, n_jobs, progress
-        )
+        return bootstrap(self, resampler, n_draws, level, seed, n_jobs, progress)
 
 
 def as_earlier(fit: Fitted | None) -> Earlier | None:

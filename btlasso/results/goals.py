@@ -1,50 +1,45 @@
-"""A fitted goal model: its forecasts, tables and figures."""
+"""A fitted goal model: its tables, report and figures."""
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, get_args
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from .. import plots
 from ..arrays import Floats
-from ..choices import LEVEL, GoalKind, Scale, Unknown
+from ..choices import LEVEL, Scale
 from ..data import Comparisons, find_items, row_counts
 from ..data.usable import usable_rows
 from ..design.goal_terms import HOME, SHARED_RATE, TEAM_SHARED
 from ..design.rows import goal_counts
-from ..errors import Message, ModelError, Option, Phrase, check_choice, check_number, counted
-from ..families import MOST_GOALS, Forecast, GoalFamily
+from ..errors import Message, ModelError, Phrase, counted
 from ..fitting.estimate import Lazy
 from ..report import Section
 from .base import Text
+from .drift import Time
 from .fitted import Fitted
-from .markets import Lines, price
-from .nodes import Nodes, around_estimate
-from .prediction import NewRows, Predictors, predictors, read_rows
-from .sections import ranking_sections
-from .sentences import about_leader
+from .forecasts import goals
 from .strengths import At
 from .tables import as_shown, single_rows
-from .trajectories import Time
-from .wording import Wording, method, note_lines, units
+from .text.sections import ranking_sections
+from .text.sentences import about_leader
+from .text.wording import Wording, method, note_lines, units
+from .uncertainty import require_posterior
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_MAX_GOALS = 10
 _WHOLE_RANKING = Message(Phrase("ranking()", "ranking.csv"))
 _ROWS = 30  # of a table in the summary
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GoalFit(Fitted):
     """A fitted goal model. It has converged, or it would not have been returned."""
 
-    _: KW_ONLY
     goal_shares: Lazy[Floats]  # (observed or expected, side, goals)
+
+    predict = goals.predict
+    score_grid = goals.score_grid
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.title}; {self._extent}>"
@@ -63,26 +58,14 @@ class GoalFit(Fitted):
         """A file of format 1, which counts no comparisons, shows all that it was saved with."""
         return self.info.comparisons is not None
 
-    def _is_near_normal(self, term: str | None) -> bool:
-        return term != TEAM_SHARED
-
-    @property
-    def _family(self) -> GoalFamily:
-        assert isinstance(self.info.encoding.family, GoalFamily)
-        return self.info.encoding.family
-
-    @property
-    def _team_terms(self) -> list[str]:
-        return [block.name for block in self.info.encoding.blocks if block.stop - block.start > 1]
-
     def tidy(self, level: float = LEVEL, *, std_errors: bool = True) -> pd.DataFrame:
         """As `Fit.tidy`, without groups. The term "Sigma" gives each learnt spread.
 
         The shared rate's terms have no errors where they are far from normal. `sample` gives them.
         """
-        table = super().tidy(level, std_errors=std_errors).drop(columns="group")
-        if not self.covariates:
-            table = table.drop(columns=table.filter(like="per_unit").columns)
+        table = super().tidy(level, std_errors=std_errors)
+        unwanted = "group" if self.covariates else "group|per_unit"
+        table = table.drop(columns=table.filter(regex=unwanted).columns)
         if "std_error" in table and self._hides_skewed_errors:
             is_vague = (table["term"] == SHARED_RATE.name) & (table["std_error"] > 1)
             errors = table.filter(regex="std_error|lower|upper|p_value").columns
@@ -93,7 +76,7 @@ class GoalFit(Fitted):
 
     def intervals(self, level: float = LEVEL) -> pd.DataFrame:
         """Each coefficient's estimate and interval, as `tidy` has them."""
-        self._posterior()  # it refuses a result without errors
+        require_posterior(self.estimate)
         table = self.tidy(level)[["term", "item", "estimate", "lower", "upper"]]
         return table[: self.info.encoding.n_shown]
 
@@ -123,104 +106,6 @@ class GoalFit(Fitted):
             effects = table["item"].map(pd.Series(values, self.items))
             table.insert(list(table).index("strength") + 1, name.lower(), effects)
         return table
-
-    def predict(
-        self,
-        new: NewRows,
-        kind: GoalKind = "outcomes",
-        unknown: Unknown = "error",
-        *,
-        neutral: bool | None = None,
-        max_goals: int = _MAX_GOALS,
-        line: Lines | None = None,
-    ) -> pd.DataFrame:
-        """Predict matches, averaging over the uncertainty of the strengths under a prior.
-
-        Parameters
-        ----------
-        new : Comparisons, or a frame with the training columns; scores are not needed.
-        kind : "outcomes" gives win, draw and loss for the first team; "goals" the expected goals
-            of first and second; "scores" the chance of each score from "0-0" to "10+-10+";
-            "total" over and under the `line`; "handicap" win and loss once the `line` is added to
-            the first team's goals; and "both_score" yes and no.
-        unknown : "error" refuses new teams, and pairs from unconnected groups. "average" takes a
-            new team to be any one of the fitted population, and such groups as equally strong.
-        neutral : whether all matches are at a neutral venue, in place of a column that says so.
-        max_goals : where the score grid ends. Its last row and column take all higher scores.
-        line : one for all matches, or one for each; by default 2.5 for a total and 0 for a
-            handicap. A whole line adds the column push. A quarter line is half a stake on each
-            neighbouring line, and gives the expected shares of the stake.
-
-        Returns
-        -------
-        One row for each of `new`. A row that lacks a covariate or a line gets NaN.
-
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league()
-        >>> bt.GoalModel().fit(season).predict(season[:2], "total", line=3).columns.tolist()
-        ['over', 'push', 'under']
-        """
-        check_choice("kind", kind, get_args(GoalKind))
-        if line is not None and kind not in ("total", "handicap"):
-            raise ModelError(Option("line"), " needs ", Option("kind", "total"), " or a handicap")
-        data = read_rows(self.info.encoding, new, neutral)
-        if kind in ("total", "handicap", "both_score"):
-            nodes = self._nodes(predictors(self.info, data, unknown))
-            return price(self._family, nodes, kind, line, data.index)
-        predicted = self._forecast(data, unknown, max_goals if kind == "scores" else 1)
-        if kind == "outcomes":
-            return pd.DataFrame(predicted.outcomes, data.index, ["win", "draw", "loss"])
-        if kind == "goals":
-            return pd.DataFrame(predicted.goals, data.index, ["first", "second"])
-        goals = _goal_labels(max_goals)
-        scores = [f"{x}-{y}" for x in goals for y in goals]
-        return pd.DataFrame(predicted.scores.reshape(-1, len(scores)), data.index, scores)
-
-    def score_grid(
-        self,
-        first: str,
-        second: str,
-        *,
-        neutral: bool = False,
-        unknown: Unknown = "error",
-        max_goals: int = _MAX_GOALS,
-    ) -> pd.DataFrame:
-        """One match's chance of each score.
-
-        Parameters
-        ----------
-        first, second : the two teams. The first is at home, unless the venue is `neutral`.
-        unknown, max_goals : as in `predict`.
-
-        Returns
-        -------
-        A square table, with the first team's goals down and the second's across.
-
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> season, _ = bt.datasets.simulate_league()
-        >>> bt.GoalModel().fit(season).score_grid("Oak", "Elm", max_goals=2).columns.tolist()
-        ['0', '1', '2+']
-        """
-        fixture = read_rows(
-            self.info.encoding, pd.DataFrame({"first": [first], "second": [second]}), neutral
-        )
-        grid, goals = self._forecast(fixture, unknown, max_goals).scores[0], _goal_labels(max_goals)
-        return pd.DataFrame(grid, pd.Index(goals, name=first), pd.Index(goals, name=second))
-
-    def _forecast(self, data: Comparisons, unknown: Unknown, max_goals: int) -> Forecast:
-        check_number("max_goals", max_goals, 1, whole=True)
-        if max_goals > MOST_GOALS:
-            raise ModelError(f"max_goals must be at most {MOST_GOALS}, not {max_goals}")
-        nodes = self._nodes(predictors(self.info, data, unknown))
-        parts = [self._family.forecast(eta, shares, max_goals) for eta, shares in nodes]
-        return Forecast(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _nodes(self, linear: Predictors) -> Nodes:
-        return around_estimate(linear, self.estimate, self.info.spreads.variance)
 
     def goal_counts(self) -> pd.DataFrame:
         """The share of matches in which each side scored 0, 1, ... goals: observed and expected."""
@@ -261,23 +146,15 @@ class GoalFit(Fitted):
         table = as_shown(encoding, table[: encoding.n_shown]).iloc[single_rows(encoding)]
         return table.drop(columns=table.filter(regex="item|p_value|per_unit").columns)
 
-    def _plotted(self, level: float) -> pd.DataFrame:
-        table = super()._plotted(level)
-        return table.assign(**self.tidy(level)[["lower", "upper"]]) if "lower" in table else table
-
-    def plot_attack_defence(self, ax: Axes | None = None) -> Figure:
+    def plot_attack_defence(self, ax: plots.Axes | None = None) -> plots.Figure:
         """Attack against defence, with a named point for each team."""
-        from ..plots.goals import plot_attack_defence
+        return plots.goals.plot_attack_defence(self.ranking(), ax=ax)
 
-        return plot_attack_defence(self.ranking(), ax=ax)
-
-    def plot_goals(self) -> Figure:
+    def plot_goals(self) -> plots.Figure:
         """How often each side scored each number of goals, against how often the model expects."""
-        from ..plots.goals import plot_goals
+        return plots.goals.plot_goals(self.goal_counts())
 
-        return plot_goals(self.goal_counts())
-
-    def plot_strength_attack(self, paired: Fitted, ax: Axes | None = None) -> Figure:
+    def plot_strength_attack(self, paired: Fitted, ax: plots.Axes | None = None) -> plots.Figure:
         """Each team's strength in a model of results, such as Davidson's, against its attack.
 
         Parameters
@@ -289,24 +166,20 @@ class GoalFit(Fitted):
         -------
         The figure.
         """
-        from ..plots.goals import plot_strength_attack
-
         teams, others = self.ranking(), paired.ranking()
         place = find_items(list(others["item"]), list(teams["item"]), "average")
         if (place < 0).all():
             raise ModelError("the two fits have no team in common; fit both to the same matches")
         strength = others["strength"].reindex(place).to_numpy()
-        return plot_strength_attack(teams.assign(strength=strength), ax=ax)
+        return plots.goals.plot_strength_attack(teams.assign(strength=strength), ax=ax)
 
     def plot_score_counts(
-        self, ax: Axes | None = None, *, data: Comparisons | None = None
-    ) -> Figure:
+        self, ax: plots.Axes | None = None, *, data: Comparisons | None = None
+    ) -> plots.Figure:
         """Home against away goals, with a circle for each score whose area is its count.
 
         A loaded result needs the `data` that it was fitted to.
         """
-        from ..plots.goals import plot_score_counts
-
         rows = (
             self.fitter_for(None, "plot_score_counts").design.usable
             if data is None
@@ -314,7 +187,7 @@ class GoalFit(Fitted):
         )
         home, away = goal_counts(rows.data, None).astype(int).T
         count = row_counts(rows.data)
-        return plot_score_counts(pd.crosstab(home, away, count, aggfunc="sum"), ax=ax)
+        return plots.goals.plot_score_counts(pd.crosstab(home, away, count, aggfunc="sum"), ax=ax)
 
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""
@@ -327,14 +200,11 @@ class GoalFit(Fitted):
         teams = replace(teams, paragraphs=[" ".join([about, *teams.paragraphs])])
         sections = [Section("Findings", [done], [overall], answer=answer, lists=lists), teams]
         if figures:
-            effects = [self.plot_attack_defence(), self.plot(terms=self._team_terms)]
+            terms = [block.name for block in self.info.encoding.blocks if len(block.positions) > 1]
+            effects = [self.plot_attack_defence(), self.plot(terms=terms)]
             sections += [Section("Attack and defence", figures=effects), *over_time]
             sections.append(Section("Goals", figures=[self.plot_goals()]))
         return [*sections, Section("Estimates", tables=[table.drop(overall.index)], folded=True)]
-
-
-def _goal_labels(max_goals: int) -> list[str]:
-    return [*map(str, range(max_goals)), f"{max_goals}+"]
 
 
 def _about_home(overall: pd.DataFrame) -> list[str]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from .. import plots
 from ..arrays import Floats
 from ..choices import Criterion, Measure
 from ..design.terms import Abilities
@@ -20,12 +21,8 @@ from ..report import Section
 from . import tables
 from .base import Result, Text
 from .fit import Fit
-from .sections import fit_sections
-from .wording import Wording, extent, model_name, note_lines
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .text.sections import fit_sections
+from .text.wording import Wording, extent, model_name, note_lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +53,7 @@ class Path(Result):
         return Fit(self.info, self.estimates[operator.index(position)], self.fitter)
 
     def __iter__(self) -> Iterator[Fit]:
-        return (Fit(self.info, estimate, self.fitter) for estimate in self.estimates)
+        return (self[position] for position in range(len(self)))
 
     @property
     def _grid(self) -> str:
@@ -84,9 +81,8 @@ class Path(Result):
 
     def tidy(self) -> pd.DataFrame:
         """The tidy tables of all fits, one after another, with a `lam` column."""
-        table = tables.coefficient_table(self.info.encoding, self._betas)
-        table.insert(0, "lam", self.lambdas.repeat(len(table) // len(self)))
-        return table
+        table = tables.coefficient_table(self.info.encoding, self._betas, {})
+        return self._by_lambda(table)
 
     def importance(self, measure: Measure = "norm") -> pd.DataFrame:
         """The importance of each term at each λ.
@@ -100,14 +96,11 @@ class Path(Result):
         -------
         The columns lam, term and importance.
         """
-        size = tables.importance(self.info.encoding, self._betas, measure)
-        return pd.DataFrame(
-            {
-                "lam": self.lambdas.repeat(len(size)),
-                "term": list(size) * len(self),
-                "importance": np.column_stack([*size.values()]).ravel(),
-            }
-        )
+        return self._by_lambda(tables.importance(self.info.encoding, self._betas, measure))
+
+    def _by_lambda(self, table: pd.DataFrame) -> pd.DataFrame:
+        table.insert(0, "lam", self.lambdas.repeat(len(table) // len(self)))
+        return table
 
     def criteria(self) -> pd.DataFrame:
         """One row for each λ: lam, df, loglik, aic and bic."""
@@ -145,7 +138,7 @@ class Path(Result):
         log_lambda: bool = True,
         subtitles: Mapping[str, str] | Sequence[str] | None = None,
         highlight: str | Iterable[str] = (),
-    ) -> Figure:
+    ) -> plots.Figure:
         """Coefficient paths: a panel per term and a line per item.
 
         Parameters
@@ -161,10 +154,8 @@ class Path(Result):
         -------
         The figure.
         """
-        from ..plots.paths import plot_paths
-
         encoding = self.info.encoding
-        return plot_paths(
+        return plots.paths.plot_paths(
             tables.as_shown(encoding, self.tidy()),
             chosen,
             kept=tables.as_shown(encoding, kept.tidy(std_errors=False)) if kept else None,
@@ -182,16 +173,14 @@ class Path(Result):
         *,
         measure: Measure = "norm",
         log_lambda: bool = True,
-        ax: Axes | None = None,
-    ) -> Figure:
+        ax: plots.Axes | None = None,
+    ) -> plots.Figure:
         """A line for each term's `importance`."""
-        from ..plots.paths import plot_importance
-
         table = self.importance(measure)
         # Abilities would dwarf the covariates, so they are drawn only for want of any.
         if self.info.encoding.spec.covariates:
             table = table[~table["term"].isin(Abilities.names)]
-        return plot_importance(table, chosen, log_lambda=log_lambda, ax=ax)
+        return plots.paths.plot_importance(table, chosen, log_lambda=log_lambda, ax=ax)
 
     @property
     def title(self) -> str:

@@ -13,9 +13,6 @@ from ..choices import LEVEL
 from ..errors import check_level, counted
 from ..fitting.sampling import optional
 from .goals import GoalFit
-from .nodes import Nodes, at_draws
-from .prediction import Predictors
-from .season import Belief
 
 if TYPE_CHECKING:
     from arviz import InferenceData
@@ -61,26 +58,15 @@ class Posterior(GoalFit):
         `estimate` and `std_error` are the posterior mean and deviation, and `lower` and `upper`
         bound the central interval.
         """
-        check_level(level)
-        shown = np.concatenate(
-            [self.betas[..., : self.info.encoding.n_shown], self.sigmas], axis=-1
-        )
-        draws = shown.reshape(self.diverged.size, -1)
-        table = super().tidy(std_errors=False).assign(estimate=draws.mean(axis=0))
-        if not std_errors:
-            return table
-        lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        return table.assign(std_error=draws.std(axis=0), lower=lower, upper=upper).join(
-            self.diagnostics
-        )
+        shown = np.dstack([self.betas[..., : self.info.encoding.n_shown], self.sigmas])
+        moments = _summarised(shown, level)
+        table = super().tidy(std_errors=False).assign(estimate=moments["estimate"])
+        return table.assign(**moments).join(self.diagnostics) if std_errors else table
 
     def spreads(self, level: float = LEVEL) -> pd.DataFrame:
         """Each σ's posterior mean and central interval: term, spread, lower and upper."""
-        check_level(level)
-        draws = self.sigmas.reshape(self.diverged.size, -1)
-        lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        columns = {"spread": draws.mean(axis=0), "lower": lower, "upper": upper}
-        return pd.DataFrame({"term": list(self.info.spread_names)} | columns)
+        table = pd.DataFrame({"term": self.info.spread_names, **_summarised(self.sigmas, level)})
+        return table.drop(columns="std_error").rename(columns={"estimate": "spread"})
 
     def to_arviz(self) -> InferenceData | DataTree:
         """The draws for ArviZ, as in ``arviz.plot_pair(it, var_names=["Mean", "Home", "Sigma"])``.
@@ -108,10 +94,16 @@ class Posterior(GoalFit):
             return arviz.InferenceData(**groups)
         return xarray.DataTree.from_dict(groups)
 
-    def _belief(self) -> Belief:
+    @property
+    def sampled(self) -> tuple[Floats, Floats]:
+        """The coefficients and the spreads' variances, a row a draw."""
         n_draws = self.diverged.size
-        return Belief(self.betas.reshape(n_draws, -1), self.sigmas.reshape(n_draws, -1) ** 2, None)
+        return self.betas.reshape(n_draws, -1), self.sigmas.reshape(n_draws, -1) ** 2
 
-    def _nodes(self, linear: Predictors) -> Nodes:
-        belief = self._belief()
-        return at_draws(linear, belief.betas, belief.variances)
+
+def _summarised(values: Floats, level: float) -> dict[str, Floats]:
+    """The mean, deviation and central interval of some values by (chain, draw)."""
+    check_level(level)
+    lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=(0, 1))
+    mean, deviation = values.mean(axis=(0, 1)), values.std(axis=(0, 1))
+    return {"estimate": mean, "std_error": deviation, "lower": lower, "upper": upper}

@@ -18,7 +18,7 @@ from ..errors import ModelError, Option, suggestion
 from ..fitting.estimate import FitInfo
 from ..inference.gaussian import FromCovariance, Gaussian
 from ..inference.posterior import LARGEST_EXACT
-from .trajectories import Time, drift_variance, has_common_level, time_as_number, without_level
+from .drift import Time, drift_variance, has_common_level, time_as_number, without_level
 
 At: TypeAlias = Mapping[str, Any] | Literal["own", "equal"] | None
 
@@ -91,17 +91,19 @@ class Strengths:
         return self._centred(self._centred(matrix).T) if isinstance(among, slice) else matrix
 
     def _centred(self, values: Floats) -> Floats:
-        if not self._is_recentred:
-            return values
-        table = pd.DataFrame(np.atleast_2d(values).T)
-        means = table.groupby(self.component).transform("mean")
-        return values - means.to_numpy().T.reshape(values.shape)
+        return centred(values, self.component) if self._is_recentred else values
 
     def position(self, items: Ints) -> Ints:
         """Where some of the model's items are among those that can be ranked."""
         for item in np.setdiff1d(items, self.items)[:1]:
             raise ModelError(f"{self.encoding.items[item]!r} was never compared with those values")
         return np.searchsorted(self.items, items)
+
+
+def centred(values: Floats, component: Ints) -> Floats:
+    """Values along the last axis, less the mean of the known ones in their component."""
+    means = pd.DataFrame(np.atleast_2d(values).T).groupby(component).transform("mean")
+    return values - means.to_numpy().T.reshape(values.shape)
 
 
 def adds_strength(block: Block) -> bool:

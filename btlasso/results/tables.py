@@ -1,9 +1,7 @@
 """Coefficients as labelled tables."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Mapping
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,12 +11,13 @@ from ..choices import Measure
 from ..design.encoding import Block, Encoding
 from ..design.spec import THRESHOLD
 from ..errors import check_choice
+from ..fitting.estimate import Estimate
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+# The columns that are in the units of a coefficient.
+SIZES = ["estimate", "std_error", "lower", "upper", "draw_lower", "draw_upper"]
 
 
-def labels(encoding: Encoding) -> dict[str, list[str]]:
+def labels(encoding: Encoding) -> dict[str, Any]:
     """The term and the item of each coefficient."""
     n = encoding.family.n_thresholds
     term, item = [THRESHOLD] * n, [str(k + 1) for k in range(n)]
@@ -50,8 +49,7 @@ def scales(encoding: Encoding, per_unit: bool = True) -> Floats:
 def as_shown(encoding: Encoding, table: pd.DataFrame, per_unit: bool = False) -> pd.DataFrame:
     """The coefficients of one or more fits, with the whole effect of each indicator."""
     scale = np.resize(scales(encoding, per_unit), len(table))
-    sizes = table.filter(["estimate", "std_error", "lower", "upper", "draw_lower", "draw_upper"])
-    return table.assign(**sizes.div(scale, axis=0))
+    return table.assign(**table.filter(SIZES).div(scale, axis=0))
 
 
 def pools(encoding: Encoding, block: Block) -> Ints:
@@ -67,57 +65,21 @@ def groups(encoding: Encoding, block: Block, beta: Floats) -> tuple[Ints, Ints]:
     return order, np.flatnonzero(np.concatenate([[True], differs, [True]]))
 
 
-def group_numbers(encoding: Encoding, block: Block, beta: Floats) -> Ints:
-    """A block's groups, from 1 for the highest value. The zeros of a select block are group 0."""
-    order, edges = groups(encoding, block, beta)
-    is_counted = (beta[block.span][order[edges[:-1]]] != 0) | (not block.term.select)
-    group = np.empty(len(order), int)
-    group[order] = (is_counted.cumsum() * is_counted).repeat(np.diff(edges))
-    return group
-
-
-def coefficient_table(encoding: Encoding, betas: Floats) -> pd.DataFrame:
-    """One row for each coefficient of each row of `betas`."""
-    thresholds = np.arange(1, encoding.family.n_thresholds + 1)
-    numbers = [
-        np.concatenate([thresholds, *(group_numbers(encoding, b, beta) for b in encoding.blocks)])
-        for beta in betas
-    ]
-    return pd.DataFrame(
-        {name: column * len(betas) for name, column in labels(encoding).items()}
-        | {
-            "estimate": betas[:, : encoding.n_shown].ravel(),
-            "per_unit": (betas[:, : encoding.n_shown] / scales(encoding)).ravel(),
-            "group": np.concatenate(numbers),
-        }
-    )
-
-
-def interval_figure(
-    encoding: Encoding,
-    beta: Floats,
-    table: pd.DataFrame,
-    terms: str | Iterable[str] | None,
-    share_y: bool,
-    per_unit: bool,
-) -> Figure:
-    """The figure of a table of coefficients, with the items in the order of their abilities."""
-    from ..plots.intervals import plot_intervals
-
-    component = np.ones(len(table), int)
-    for block in encoding.blocks:
-        component[block.span] += pools(encoding, block)
-    table = table.filter(["term", "item", "estimate", "lower", "upper"])
-    table = as_shown(encoding, table, per_unit).assign(component=component)
-    order = _strongest_first(encoding, beta)
-    return plot_intervals(table, terms=terms, order=order, share_y=share_y, per_unit=per_unit)
-
-
-def _strongest_first(encoding: Encoding, beta: Floats) -> list[str]:
-    """The items by their abilities, or none if the model has no abilities that differ."""
-    strength = np.sum([beta[block.span] for block in encoding.blocks if block.is_strength], axis=0)
-    order = np.argsort(-strength, kind="stable") if np.ptp(strength) else ()
-    return [encoding.items[item] for item in order]
+def coefficient_table(
+    encoding: Encoding, betas: Floats, errors: Mapping[str, Floats]
+) -> pd.DataFrame:
+    """One row for each coefficient of each row of `betas`, with any columns of `errors`."""
+    shown, scale = betas[:, : encoding.n_shown], scales(encoding)
+    group = np.indices(shown.shape)[1] + 1  # each threshold is a group
+    for numbers, beta in zip(group, betas, strict=True):
+        for block in encoding.blocks:
+            order, edges = groups(encoding, block, beta)
+            is_counted = (beta[block.start + order[edges[:-1]]] != 0) | (not block.term.select)
+            numbers[block.start + order] = (is_counted.cumsum() * is_counted).repeat(np.diff(edges))
+    columns = {name: column * len(betas) for name, column in labels(encoding).items()}
+    columns |= {"estimate": shown.ravel(), **errors, "per_unit": (shown / scale).ravel()}
+    columns |= {f"per_unit_{name}": errors[name] / scale for name in errors if name in SIZES}
+    return pd.DataFrame(columns | {"group": group.ravel()})
 
 
 def structure(block: Block, values: Floats) -> str:
@@ -128,6 +90,13 @@ def structure(block: Block, values: Floats) -> str:
     if len(distinct) == 1:
         return "global"
     return "grouped" if block.term.penalised and len(distinct) < len(values) else "individual"
+
+
+def chosen_structure(estimate: Estimate, block: Block) -> str:
+    """As `structure`, but values that are equal only by chance form no group."""
+    if estimate.is_selected and block.term.penalised:
+        return structure(block, estimate.beta[block.span])
+    return "individual" if block.stop - block.start > 1 else "global"
 
 
 def effects_table(encoding: Encoding, beta: Floats) -> pd.DataFrame:
@@ -147,8 +116,8 @@ def effects_table(encoding: Encoding, beta: Floats) -> pd.DataFrame:
     return table if encoding.component.any() else table.drop(columns="component")
 
 
-def importance(encoding: Encoding, betas: Floats, measure: Measure) -> dict[str, Floats]:
-    """The importance of each term at each row of `betas`."""
+def importance(encoding: Encoding, betas: Floats, measure: Measure) -> pd.DataFrame:
+    """The importance of each term, for one row of `betas` after another."""
     check_choice("measure", measure, get_args(Measure))
     total: dict[str, Floats] = {}
     for block in encoding.blocks:
@@ -163,13 +132,6 @@ def importance(encoding: Encoding, betas: Floats, measure: Measure) -> dict[str,
                 gaps, k = np.diff(np.sort(part), axis=1), np.arange(1, part.shape[1])
                 size += gaps @ (k * (part.shape[1] - k))
         total[block.source] = total.get(block.source, 0.0) + size
-    return {name: np.sqrt(size) if measure == "norm" else size for name, size in total.items()}
-
-
-def comparable_parts(encoding: Encoding) -> Ints:
-    """For each coefficient, the first of those that it can be compared with."""
-    part = np.arange(encoding.n_shown)
-    for block in encoding.blocks:
-        edges = encoding.comparable(block)
-        part[block.span] = edges[:-1].repeat(np.diff(edges))
-    return part
+    sizes = np.column_stack([*total.values()]).ravel()
+    sizes = np.sqrt(sizes) if measure == "norm" else sizes
+    return pd.DataFrame({"term": list(total) * len(betas), "importance": sizes})

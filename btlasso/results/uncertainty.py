@@ -6,71 +6,76 @@ counts the estimate's distance from the posterior mean too.
 """
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats, Ints
-from ..errors import check_level
-from ..fitting.estimate import Estimate, FitInfo
+from ..design.encoding import Encoding
+from ..errors import ModelError, check_level
+from ..fitting.estimate import Estimate
 from ..inference.gaussian import Gaussian
 from ..inference.posterior import LARGEST_EXACT
-from .tables import comparable_parts
-from .trajectories import has_common_level, without_level
+from .base import Estimated
+from .drift import has_common_level, without_level
 
 COLUMNS = ["std_error", "lower", "upper", "p_value"]
+NO_ERRORS = np.full(len(COLUMNS), np.nan)
+
+
+def require_posterior(estimate: Estimate) -> Gaussian:
+    """The posterior, for a method that has nothing to give without one."""
+    if (posterior := estimate.evidence.posterior()) is None:
+        raise ModelError(
+            "this result has no errors: see its notes, or fit it again if it was loaded"
+        )
+    return posterior
 
 
 def uncertainty(
-    estimate: Estimate,
-    posterior: Gaussian,
-    value: Floats,
-    mean: Floats,
-    variance: Floats,
-    level: float,
-) -> pd.DataFrame:
-    """std_error, lower, upper and p_value of some values, given their posterior's moments."""
-    mean = mean if estimate.is_selected else value
+    estimate: Estimate, value: Floats, mean: Floats, variance: Floats, level: float
+) -> Floats:
+    """The `COLUMNS` of some values, along the last axis, given their posterior's moments."""
+    posterior, mean = require_posterior(estimate), mean if estimate.is_selected else value
     deviation = np.sqrt(np.maximum(variance, 0))
+    error = np.hypot(deviation, value - mean) * (np.nan if estimate.is_shrunk else 1)
     margin = posterior.quantile(level) * deviation
-    table = pd.DataFrame(
-        {
-            "std_error": np.hypot(deviation, value - mean),
-            "lower": np.minimum(mean - margin, value),
-            "upper": np.maximum(mean + margin, value),
-            "p_value": posterior.p_values(mean, deviation),
-        }
-    )
-    return table.drop(columns="std_error") if estimate.is_shrunk else table
+    bounds = np.minimum(mean - margin, value), np.maximum(mean + margin, value)
+    return np.stack([error, *bounds, posterior.p_values(mean, deviation)], axis=-1)
 
 
-def coefficient_variances(info: FitInfo, posterior: Gaussian) -> Floats:
+def as_columns(estimate: Estimate, errors: Floats) -> dict[str, Floats]:
+    """Those columns of an `uncertainty` that this kind of estimate has."""
+    columns = dict(zip(COLUMNS, errors.T, strict=True))
+    if estimate.is_shrunk:
+        del columns["std_error"]
+    return columns if estimate.evidence.posterior() else {}
+
+
+def coefficient_variances(encoding: Encoding, posterior: Gaussian) -> Floats:
     """The variance of each coefficient, or NaN where the data leaves it open."""
-    is_open = posterior.is_open(comparable_parts(info.encoding))
-    encoding, variances = info.encoding, posterior.variances(np.arange(len(is_open)))
-    for block in encoding.blocks if has_common_level(encoding, posterior) else ():
-        if block.walk is not None:
+    part = np.arange(encoding.n_shown)  # the first coefficient that each can be compared with
+    variances = posterior.variances(part)
+    for block in encoding.blocks:
+        edges = encoding.comparable(block)
+        part[block.span] = edges[:-1].repeat(np.diff(edges))
+        if block.walk is not None and has_common_level(encoding, posterior):
             covariance = posterior.among(block.positions)
             variances[block.span] = without_level(covariance, encoding.component)
-    return np.where(is_open, np.nan, variances)
+    return np.where(posterior.is_open(part), np.nan, variances)
 
 
-def of_coefficients(info: FitInfo, estimate: Estimate, level: float) -> pd.DataFrame:
-    """The `uncertainty` of each coefficient, which has no columns if there is no posterior."""
+def of_coefficients(fit: Estimated, level: float) -> Floats:
+    """The `uncertainty` of each coefficient, or NaN where it cannot be had."""
     check_level(level)
-    n_shown = info.encoding.n_shown
-    if (posterior := estimate.evidence.posterior()) is None:
-        return pd.DataFrame(index=range(n_shown))
-    moments = posterior.mean[:n_shown], coefficient_variances(info, posterior)
-    return uncertainty(estimate, posterior, estimate.beta[:n_shown], *moments, level)
+    encoding, n_shown = fit.info.encoding, fit.info.encoding.n_shown
+    if (posterior := fit.estimate.evidence.posterior()) is None:
+        return np.tile(NO_ERRORS, (n_shown, 1))
+    moments = posterior.mean[:n_shown], coefficient_variances(encoding, posterior)
+    return uncertainty(fit.estimate, fit.estimate.beta[:n_shown], *moments, level)
 
 
 def of_mean(estimate: Estimate, coefficients: Ints, level: float) -> Floats:
-    """The `COLUMNS` for the mean of some coefficients, or NaN where they cannot be had."""
-    posterior, n = estimate.evidence.posterior(), len(coefficients)
-    if posterior is None or n > LARGEST_EXACT:
-        return np.full(len(COLUMNS), np.nan)
-    value, mean = (
-        beta[coefficients].mean(keepdims=True) for beta in (estimate.beta, posterior.mean)
-    )
-    variance = posterior.among(coefficients).mean(keepdims=True)[0]
-    table = uncertainty(estimate, posterior, value, mean, variance, level)
-    return table.reindex(columns=COLUMNS).to_numpy()[0]
+    """The `uncertainty` of the mean of some coefficients, or NaN where it cannot be had."""
+    posterior = estimate.evidence.posterior()
+    if posterior is None or len(coefficients) > LARGEST_EXACT:
+        return NO_ERRORS
+    value, mean = estimate.beta[coefficients].mean(), posterior.mean[coefficients].mean()
+    return uncertainty(estimate, value, mean, posterior.among(coefficients).mean(), level)

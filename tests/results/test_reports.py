@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 import btlasso as bt
+from tests.plots.looking import row_names
 
 
 @cache
@@ -84,3 +85,29 @@ def test_a_drifting_fit_shows_its_trajectories():
     sections = bt.Model(bt.Abilities(drift=True)).fit(season).sections()
     labels = [figure.get_label() for section in sections for figure in section.figures]
     assert labels == ["Strength over time"]
+
+
+def test_an_excluded_term_is_drawn_with_its_intervals():
+    terms = bt.Abilities(), bt.SubjectEffect("topic"), bt.ItemEffect("label")
+    cv = bt.Model(*terms).cv(tasting(2, n_rows=300), [1e4], 3)
+    assert cv.best.effects()["structure"].tolist()[-2:] == ["excluded", "excluded"]
+    intervals = cv.intervals().set_index(["term", "item"])
+    (topic,) = (term for term in intervals.index.unique("term") if term.startswith("topic"))
+    forest, panel = cv.best.plot(terms=["label", topic]).axes
+    whole = cv.tidy().set_index(["term", "item"]).eval("per_unit_upper / upper")
+    expected = intervals.mul(whole, axis=0).loc[topic].loc[row_names(panel), ["lower", "upper"]]
+    drawn = panel.lines[0].get_xdata().reshape(-1, 3)[:, :2]
+    assert drawn == approx(np.sort(np.c_[expected, np.zeros(5)])[:, [0, 2]])  # stretched to hold 0
+    lower, upper, _ = forest.lines[0].get_xdata()
+    assert row_names(forest) == ["label"] and lower < 0 <= upper
+
+
+def test_the_arguments_of_tidy_mean_the_same_on_every_result():
+    season, _ = bt.datasets.simulate_league(6, n_rounds=6)
+    cv = bt.Model(bt.Order(per_item=True), bt.Abilities()).cv(season, [50.0], 3)
+    boot = cv.best.bootstrap(20, n_jobs=1)
+    for result in (cv, cv.best, boot, bt.GoalModel().fit(season)):
+        wide, narrow = (result.tidy(level).eval("upper - lower") for level in (0.95, 0.5))
+        assert (narrow < wide).all() and result.tidy().equals(result.tidy(0.95))
+        assert not {"std_error", "lower", "upper"} & set(result.tidy(std_errors=False))
+    assert boot.tidy(0.5).equals(cv.best.bootstrap(20, 0.5, n_jobs=1).tidy())

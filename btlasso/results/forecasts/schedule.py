@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Ints
-from ..data import Comparisons, find_items
-from ..data.tables import CRITERIA
-from ..errors import DataError, Option, listing
+from ...arrays import Bools, Ints
+from ...data import Comparisons, find_items
+from ...data.tables import CRITERIA
+from ...errors import DataError, Option, listing
 
 
 def split_season(

@@ -1,16 +1,20 @@
 """What a fit says of the rows that it was fitted to: residuals, misfit and correlations."""
 
+from __future__ import annotations
+
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from .. import plots
 from ..arrays import Floats, sum_by
 from ..choices import Grouping
-from ..data import row_counts
+from ..data import Comparisons, row_counts
 from ..design.design import Design
 from ..errors import DataError, ModelError, Option, check_choice
 from ..families import GoalFamily
+from .base import Estimated
 
 _MOST_VALUES = 10  # of a categorical covariate whose indicators are correlated
 
@@ -50,9 +54,31 @@ def _moments(design: Design, beta: Floats) -> tuple[Floats, Floats, Floats]:
     return level_shares(design) @ points, expected, np.maximum(variance, np.finfo(float).eps)
 
 
-def residuals(design: Design, beta: Floats) -> pd.DataFrame:
-    """See `Fit.residuals`."""
-    data, (observed, expected, variance) = design.usable.data, _moments(design, beta)
+def residuals(fit: Estimated, *, data: Comparisons | None = None) -> pd.DataFrame:
+    """Each fitted row's result beside the model's expectation.
+
+    The result is the first item's, from 1 for the best level in even steps to 0 for the worst.
+    In a goal model it is the goal difference.
+
+    Parameters
+    ----------
+    data : the data that was fitted, which a loaded result no longer holds.
+
+    Returns
+    -------
+    The columns first, second, observed, expected, residual and comparisons, with the data's
+    index. The residual is Pearson's, for a single one of the row's comparisons.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.residuals().nsmallest(1, "residual")[["first", "second"]].to_numpy().tolist()
+    [['Linden', 'Willow']]
+    """
+    design = fit.fitter_for(data, "residuals").design
+    data, (observed, expected, variance) = design.usable.data, _moments(design, fit.estimate.beta)
     names = np.array(data.items, object)
     columns = {
         "first": names[data.first],
@@ -65,8 +91,32 @@ def residuals(design: Design, beta: Floats) -> pd.DataFrame:
     return pd.DataFrame(columns, data.index)
 
 
-def misfit(design: Design, beta: Floats, by: Grouping) -> pd.DataFrame:
-    """See `Fit.misfit`."""
+def misfit(
+    fit: Estimated, by: Grouping = "item", *, data: Comparisons | None = None
+) -> pd.DataFrame:
+    """How erratic each item's results or each subject's answers are, the most erratic first.
+
+    `outfit` is the mean of the squared `residuals`. `infit` weighs them by their variance, so
+    that one upset counts for less. Both are near 1 where the model holds.
+
+    Parameters
+    ----------
+    by : "item", or "subject" for judges.
+    data : the data that was fitted, which a loaded result no longer holds.
+
+    Returns
+    -------
+    The columns item or subject, infit, outfit and comparisons.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> round(float(fit.misfit()["infit"].mean()), 1)
+    1.0
+    """
+    design = fit.fitter_for(data, "misfit").design
     check_choice("by", by, get_args(Grouping))
     data, weight = design.usable.data, design.usable.weight
     if by == "item":
@@ -79,7 +129,7 @@ def misfit(design: Design, beta: Floats, by: Grouping) -> pd.DataFrame:
     def total(values: Floats) -> Floats:
         return np.sum([sum_by(owner, values, len(names)) for owner in owners], axis=0)
 
-    observed, expected, variance = _moments(design, beta)
+    observed, expected, variance = _moments(design, fit.estimate.beta)
     squares = weight * (observed - expected) ** 2
     columns = {
         by: names,
@@ -90,8 +140,28 @@ def misfit(design: Design, beta: Floats, by: Grouping) -> pd.DataFrame:
     return pd.DataFrame(columns).sort_values("infit", ascending=False, ignore_index=True)
 
 
-def correlations(design: Design) -> pd.DataFrame:
-    """See `Fit.correlations`."""
+def correlations(fit: Estimated, *, data: Comparisons | None = None) -> pd.DataFrame:
+    """The correlations of the model's covariates, over both sides of the fitted rows.
+
+    A categorical covariate enters by its indicators, unless it has more than ten values.
+
+    Parameters
+    ----------
+    data : the data that was fitted, which a loaded result no longer holds.
+
+    Returns
+    -------
+    A square table.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.GlobalEffect("Distance", "BallPossession")).fit(season)
+    >>> float(fit.correlations().loc["Distance", "BallPossession"].round(2))
+    -0.15
+    """
+    design = fit.fitter_for(data, "correlations").design
     data, columns = design.usable.data, {}
     for scaling in [block.scaling for block in design.encoding.blocks if block.scaling]:
         is_one_column = scaling.label is not None or not scaling.labels
@@ -104,3 +174,10 @@ def correlations(design: Design) -> pd.DataFrame:
     matrix = np.cov([*columns.values()], aweights=np.tile(design.usable.weight, 2))
     deviation = np.sqrt(matrix.diagonal())
     return pd.DataFrame(matrix / deviation / deviation[:, None], [*columns], [*columns])
+
+
+def plot_correlations(
+    fit: Estimated, *, data: Comparisons | None = None, ax: plots.Axes | None = None
+) -> plots.Figure:
+    """`correlations` as a heat map."""
+    return plots.heatmaps.plot_correlations(correlations(fit, data=data), ax=ax)

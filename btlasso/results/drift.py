@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..choices import LEVEL
 from ..data import find_items
 from ..design.encoding import Block, Encoding
 from ..design.priors import DRIFT
 from ..design.walks import Knots, as_number
 from ..errors import ModelError, Option, check_level
-from ..fitting.estimate import Estimate, FitInfo
+from ..fitting.estimate import FitInfo
 from ..inference.gaussian import FromPrecision, Gaussian
+from .base import Estimated
 
 Time: TypeAlias = float | str | date | np.datetime64
 
@@ -74,20 +76,39 @@ def _less_the_others(encoding: Encoding, knots: Knots, chosen: Ints) -> Floats:
 
 
 def trajectories(
-    info: FitInfo, estimate: Estimate, items: str | Iterable[str] | None, level: float
+    fit: Estimated, items: str | Iterable[str] | None = None, level: float = LEVEL
 ) -> pd.DataFrame:
-    """See `Fit.trajectories`."""
+    """Drifting strengths at each time that an item was compared, and at the last time.
+
+    Parameters
+    ----------
+    items : one item or several; by default all.
+    level : the coverage of the bands.
+
+    Returns
+    -------
+    The columns item, time, strength, lower and upper. The bands are those of an item against
+    the others of its time.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Abilities(drift=True)).fit(season)
+    >>> len(fit.trajectories("Oak"))
+    34
+    """
     check_level(level)
-    encoding, knots, posterior = info.encoding, _knots(info.encoding), estimate.evidence.posterior()
+    encoding, posterior = fit.info.encoding, fit.estimate.evidence.posterior()
+    knots = _knots(encoding)
     assert posterior is not None
     knot = np.arange(len(knots.time))
     column = np.column_stack([knot + b.walk for b in encoding.blocks if b.walk is not None])
     if items is not None:
         chosen = find_items(encoding.items, [items] if isinstance(items, str) else list(items))
-        knot = np.concatenate(
-            [knot[:0], *(knot[knots.edges[r] : knots.edges[r + 1]] for r in chosen)]
-        )
-    strength = estimate.beta[column[knot]].sum(axis=1)
+        own = np.split(knot, knots.edges[1:-1])
+        knot = np.concatenate([knot[:0], *(own[item] for item in chosen)])
+    strength = fit.estimate.beta[column[knot]].sum(axis=1)
     if has_common_level(encoding, posterior):
         gaps = _less_the_others(encoding, knots, knot)
         variance = (gaps @ posterior.between_sums(column, np.ones(column.shape)) * gaps).sum(axis=1)

@@ -3,15 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Floats, Ints
-from ..choices import LEVEL
-from ..design.encoding import Block
-from ..fitting.estimate import Estimate, FitInfo
-from ..fitting.hypotheses import TermTest
-from . import tables
-from .uncertainty import COLUMNS, of_coefficients, of_mean
+from ...arrays import Floats, Ints
+from ...choices import LEVEL
+from ...design.encoding import Block
+from ...fitting.hypotheses import TermTest
+from .. import tables
+from ..base import Estimated
+from ..uncertainty import of_coefficients, of_mean
 
 # So many groups are shown in full. Of more, a third as many are shown from either end.
 _MOST_STRENGTHS, _MOST_EFFECTS = 30, 10
@@ -51,16 +50,16 @@ class Finding(NamedTuple):
     tests: list[TermTest]
 
 
-def findings(info: FitInfo, estimate: Estimate) -> list[Finding]:
+def findings(fit: Estimated) -> list[Finding]:
     """A finding for each name in the model. Indicators have their whole effects."""
-    encoding, beta, found = info.encoding, estimate.beta, []
-    errors = of_coefficients(info, estimate, LEVEL).reindex(columns=COLUMNS).to_numpy()
+    encoding, beta, found = fit.info.encoding, fit.estimate.beta, []
+    errors = of_coefficients(fit, LEVEL)
     for name, blocks in encoding.sources.items():
         sizes = [np.abs(beta[block.span]).max() / tables.shown_scale(block) for block in blocks]
         most = max(_FEW_VALUES, _MOST_ROWS // len(encoding.labels(blocks[0])))
         shown = np.sort(np.argsort(np.negative(sizes), kind="stable")[:most])
-        effects = [_effects(info, estimate, blocks[at], errors) for at in shown]
-        tests = [test for test in estimate.evidence.tests() or () if test.term == name]
+        effects = [_effects(fit, blocks[at], errors) for at in shown]
+        tests = [test for test in fit.estimate.evidence.tests() or () if test.term == name]
         if blocks[0].centre is None:  # without a common level, the two questions are one
             tests = tests[-1:]
         has_effect = any(part.structure != "excluded" for part in effects)
@@ -68,15 +67,9 @@ def findings(info: FitInfo, estimate: Estimate) -> list[Finding]:
     return found
 
 
-def structure(estimate: Estimate, block: Block) -> str:
-    """As `tables.structure`, but values that are equal only by chance form no group."""
-    if estimate.is_selected and block.term.penalised:
-        return tables.structure(block, estimate.beta[block.span])
-    return "individual" if block.stop - block.start > 1 else "global"
-
-
-def _effects(info: FitInfo, estimate: Estimate, block: Block, errors: Floats) -> Effects:
-    encoding, kind = info.encoding, structure(estimate, block)
+def _effects(fit: Estimated, block: Block, errors: Floats) -> Effects:
+    encoding, estimate = fit.info.encoding, fit.estimate
+    kind = tables.chosen_structure(estimate, block)
     labels, pool = encoding.labels(block), tables.pools(encoding, block)
     order, edges = tables.groups(encoding, block, estimate.beta)
     if kind != "grouped":
@@ -96,16 +89,3 @@ def _effects(info: FitInfo, estimate: Estimate, block: Block, errors: Floats) ->
     groups = [group(order[edges[at] : edges[at + 1]]) for at in shown]
     average = group(order) if kind == "individual" and block.centre is not None else None
     return Effects(block, kind, len(edges) - 1, groups, average)
-
-
-def estimates_table(info: FitInfo, estimate: Estimate, level: float) -> pd.DataFrame:
-    """Every coefficient, where the items of a term that share one value share their errors too."""
-    encoding, errors = info.encoding, of_coefficients(info, estimate, level)
-    for block in encoding.blocks if len(errors.columns) else ():
-        if block.term.per_item and structure(estimate, block) == "global":
-            shared = pd.Series(of_mean(estimate, block.positions, level), COLUMNS)
-            errors.iloc[block.span] = shared[errors.columns].to_numpy()
-        elif structure(estimate, block) == "excluded" and block.term.per_item:
-            errors.iloc[block.span] = np.nan
-    table = pd.DataFrame(tables.labels(encoding))
-    return table.assign(estimate=estimate.beta[: encoding.n_shown]).join(errors)

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from numbers import Real
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..arrays import Bools, Floats, Ints
-from ..choices import Unknown
-from ..data import Comparisons, find_items
-from ..design.encoding import Block, Encoding
-from ..errors import DataError, LimitError, ModelError, check_number
-from ..families import GoalFamily
-from ..fitting.estimate import Estimate, FitInfo
-from ..inference.gaussian import Gaussian
-from ..parallel import one_blas_thread, random_seeds
+from ...arrays import Bools, Floats, Ints
+from ...choices import N_SEASONS, POINTS, SEED, Unknown
+from ...data import Comparisons, find_items
+from ...design.encoding import Encoding
+from ...errors import DataError, LimitError, ModelError, check_number
+from ...families import GoalFamily
+from ...inference.gaussian import Gaussian
+from ...parallel import one_blas_thread, random_seeds
+from ..base import Estimated
+from ..uncertainty import require_posterior
 from .prediction import NewRows, Predictors, Unseen, predictors, read_rows
 from .schedule import split_season
 
@@ -27,43 +28,53 @@ MOST_MATCHES = 2_000_000_000  # over all seasons
 _MATCHES_AT_ONCE = 100_000
 
 
-class Belief(NamedTuple):
-    """What a result knows of its coefficients: many draws, or one estimate and a Gaussian."""
-
-    betas: Floats  # (draw, coefficient)
-    variances: Floats  # (draw, spread)
-    around: Gaussian | None
-    unshrunk: tuple[Block, ...] = ()  # strengths that are still to be given a prior
-
-    @classmethod
-    def of(cls, info: FitInfo, estimate: Estimate, around: Gaussian) -> "Belief":
-        """That of a fit. Abilities get a prior unless they have one, or the user chose none."""
-        is_plain = info.encoding.spec.ridge is None and not estimate.is_selected
-        blocks = [b for b in info.encoding.blocks if b.is_strength and is_plain]
-        unshrunk = tuple(b for b in blocks if b.term.pool is None and not b.pooled)
-        return cls(estimate.beta[None], info.spreads.variance[None], around, unshrunk)
-
-
 @one_blas_thread()
 def simulate(
-    info: FitInfo,
-    belief: Belief,
+    fit: Estimated,
     fixtures: NewRows,
-    played: Comparisons | pd.DataFrame | None,
-    n: int,
-    seed: int | None,
-    points: Points,
-    unknown: Unknown,
-    neutral: bool | None,
+    played: Comparisons | pd.DataFrame | None = None,
+    n: int = N_SEASONS,
+    seed: int | None = SEED,
+    *,
+    points: Points = POINTS,
+    unknown: Unknown = "error",
+    neutral: bool | None = None,
 ) -> pd.DataFrame:
-    """See `Fit.simulate`."""
+    """Play out a season many times, each with its own draw of the strengths.
+
+    Level points are decided by goal difference and then goals, as far as there are scores,
+    and else by lot. Abilities that leave `pool` open are shrunk by a learnt prior here, also
+    where the fit kept to maximum likelihood. `btlasso.plot_season` draws the result.
+
+    Parameters
+    ----------
+    fixtures : the matches to come, as for `predict`. Those in `played` are left out.
+    played : the season's results so far, or its table with the columns item and points, and
+        optionally difference and scored. Without it, all items start from nothing, unless
+        `fixtures` are Comparisons of which only some have a result: those then count.
+    n : the number of seasons.
+    points : for a win, a draw and a loss.
+    unknown, neutral : as for `predict`.
+
+    Returns
+    -------
+    A row for each item, the best first: item, the expected points, and in the columns 1, 2, ...
+    the chance of each final place.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league(n_teams=4)
+    >>> bt.GoalModel().fit(season[:6]).simulate(season[6:], season[:6]).columns.tolist()
+    ['item', 'points', 1, 2, 3, 4]
+    """
     check_number("n", n, 1, whole=True)
     _check_points(points)
-    encoding, rng = info.encoding, np.random.default_rng(random_seeds(seed))
+    encoding, rng = fit.info.encoding, np.random.default_rng(random_seeds(seed))
     table, ahead = split_season(read_rows(encoding, fixtures, neutral), played, points)
     items = list(table.index)
     _check_size(encoding, items, ahead, n, unknown)
-    linear = predictors(info, ahead, unknown, ahead=True)
+    linear = predictors(fit.info, ahead, unknown, ahead=True)
     for row in np.flatnonzero(np.isnan(linear.value).any(axis=1))[:1]:
         raise DataError(
             f"the fixture in row {ahead.index[row]} lacks a covariate that the model uses; fill it "
@@ -74,7 +85,7 @@ def simulate(
     first, second = (_marks(place[side], len(items)) for side in (ahead.first, ahead.second))
     earned, everyone = np.array(points, float), np.arange(len(items))
     counts, total = np.zeros((len(items), len(items))), np.zeros(len(items))
-    for eta in _draw_predictors(encoding, belief, linear, n, len(items), rng):
+    for eta in _draw_predictors(fit, linear, n, len(items), rng):
         tally = np.repeat(table.to_numpy(float).T[..., None], eta.shape[1], axis=-1)
         if isinstance(encoding.family, GoalFamily):
             home, away = np.moveaxis(encoding.family.draw_scores(eta, rng), -1, 0)
@@ -82,7 +93,7 @@ def simulate(
             tally[1] += (first - second) @ (home - away)
             tally[2] += first @ home + second @ away
         else:
-            lead = _draw_leads(encoding, belief.betas[0], eta[..., 0], rng)
+            lead = _draw_leads(encoding, fit.estimate.beta, eta[..., 0], rng)
         tally[0] += first @ earned[1 - lead] + second @ earned[1 + lead]
         # Rounding error in a sum of fractional points must not decide a tie.
         order = np.lexsort([rng.random(tally[0].shape), *-tally[::-1].round(9)], axis=0)
@@ -120,17 +131,14 @@ def _marks(item: Ints, n_items: int) -> csr_array:
 
 
 def _draw_predictors(
-    encoding: Encoding,
-    belief: Belief,
-    linear: Predictors,
-    n: int,
-    n_items: int,
-    rng: np.random.Generator,
+    fit: Estimated, linear: Predictors, n: int, n_items: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """The predictors as (match, season, predictor), for some of the `n` seasons at a time.
 
     As in a forecast, a Gaussian and what is unseen move only η or the two scoring rates.
     """
+    encoding, around = fit.info.encoding, None if fit.sampled else _gaussian(fit)
+    betas, variances = fit.sampled or (fit.estimate.beta[None], fit.info.spreads.variance[None])
     (n_matches, width), n_rates = linear.column.shape, encoding.n_rates
     used, position = np.unique(linear.column, return_inverse=True)
     entries = np.arange(n_matches).repeat(width), position.ravel()
@@ -138,17 +146,20 @@ def _draw_predictors(
         csr_array(((linear.value * route).ravel(), entries), (n_matches, len(used)))
         for route in linear.routing
     ]
-    betas = linear.extended(belief.betas)[:, used].T
+    betas = linear.extended(betas)[:, used].T
     root, shift = np.zeros((len(used), 0)), np.zeros((n_rates, n_matches, 1))
-    if belief.around and n_matches:
-        covariance = belief.around.among(np.minimum(used, encoding.size - 1))
-        for block in belief.unshrunk:
-            is_own = (block.start <= used) & (used < block.stop)
-            betas, covariance = _shrunk(betas, covariance, is_own)
+    if around and n_matches:
+        covariance = around.among(np.minimum(used, encoding.size - 1))
+        # Abilities get a prior unless they have one, or the user chose none.
+        is_plain = encoding.spec.ridge is None and not fit.estimate.is_selected
+        for block in encoding.blocks if is_plain else ():
+            if block.is_strength and block.term.pool is None and not block.pooled:
+                is_own = (block.start <= used) & (used < block.stop)
+                betas, covariance = _shrunk(betas, covariance, is_own)
         values, vectors = np.linalg.eigh(covariance)
         root = vectors * np.sqrt(np.maximum(values, 0))
         if encoding.spec.of_goals:  # the estimate is the log of a rate's mean
-            variance = linear.covariance(belief.around).diagonal(axis1=1, axis2=2)
+            variance = linear.covariance(around).diagonal(axis1=1, axis2=2)
             shift = variance.T[:n_rates, :, None] / 2
     unseen = [part for part in linear.unseen if part.predictor < n_rates and part.elapsed.any()]
     spreads = sorted({part.spread for part in unseen})
@@ -161,8 +172,15 @@ def _draw_predictors(
         eta = np.array([to @ (beta + noise * (k < n_rates)) for k, to in enumerate(maps)])
         eta[:n_rates] -= shift
         for spread, walk in zip(spreads, walks, strict=True):
-            walk.add_to(eta, np.sqrt(belief.variances[draw, spread]), rng)
+            walk.add_to(eta, np.sqrt(variances[draw, spread]), rng)
         yield np.moveaxis(eta, 0, -1)
+
+
+def _gaussian(fit: Estimated) -> Gaussian:
+    gaussian = fit.estimate.predictive() or require_posterior(fit.estimate)
+    if np.isnan(gaussian.among(np.arange(2))[0, 1]):
+        raise ModelError("this result was saved without covariances; fit the model again")
+    return gaussian
 
 
 def _shrunk(beta: Floats, covariance: Floats, is_own: Bools) -> tuple[Floats, Floats]:

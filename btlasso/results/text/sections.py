@@ -5,25 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..choices import LEVEL
-from ..errors import listing
-from ..report import Section
-from . import sentences, tables
+from ...choices import LEVEL
+from ...errors import listing
+from ...report import Section
+from .. import coefficients, rankings, tables
+from ..base import Estimated
+from ..strengths import Strengths
+from . import sentences
 from . import wording as say
-from .findings import estimates_table, findings, structure
-from .fitted import Fitted
-from .ranking import categories
-from .strengths import Strengths
+from .findings import findings
 
 _MOST_PANELS = 10  # for the values of one covariate; of more, none is drawn
 _MOST_SENTENCES = 15  # more are folded away
 _LEADERS = 5
 
 
-def overview(fit: Fitted, ranking: pd.DataFrame, remarks: Sequence[str] = ()) -> Section:
+def overview(fit: Estimated, ranking: pd.DataFrame, remarks: Sequence[str] = ()) -> Section:
     """The answer, what was done, each term's finding with its evidence, and the notes."""
     info, estimate = fit.info, fit.estimate
-    found = findings(info, estimate)
+    found = findings(fit)
     answer = " ".join([*sentences.about_effects(found), sentences.about_leader(ranking)])
     done = [f"Fitted to {say.extent(info)}: {say.measures(info, estimate)}.", *remarks]
     paragraphs = [" ".join([*done, *say.method(info, estimate)])]
@@ -39,26 +39,27 @@ def overview(fit: Fitted, ranking: pd.DataFrame, remarks: Sequence[str] = ()) ->
     return Section("Findings", [*filter(None, paragraphs)], answer=answer, lists=lists)
 
 
-def ranking_sections(fit: Fitted, ranking: pd.DataFrame, figures: bool) -> list[Section]:
+def ranking_sections(fit: Estimated, ranking: pd.DataFrame, figures: bool) -> list[Section]:
     """The ranking with the leaders of each category, and under drift the strengths over time."""
     about = []
     if "rank_lower" in ranking:
         about.append(f"Intervals are at {LEVEL:.0%}, and those of the ranks hold all at once.")
-    if not np.isnan(reliability := fit.reliability):
+    if not np.isnan(reliability := rankings.reliability(fit)):
         about.append(f"The reliability is {reliability:.2f}.")
     table = ranking.drop(columns=["std_error", "tier"], errors="ignore")
     if not ranking["tier"].equals(ranking["rank"]):
         table["tier"] = ranking["tier"]
         if "rank_lower" in ranking and not fit.estimate.is_selected:
             about.append("No two items of a tier can be told apart.")
-    lists = {f"Leaders by {name}": _leaders(fit, name) for name in categories(fit.info.encoding)}
+    categories = rankings.categories(fit.info.encoding)
+    lists = {f"Leaders by {name}": _leaders(fit, name) for name in categories}
     sections = [Section("Ranking", [" ".join(about)] if about else [], [table], lists=lists)]
     if figures and fit.info.encoding.knots:
-        sections.append(Section("Strength over time", figures=[fit.plot_trajectories()]))
+        sections.append(Section("Strength over time", figures=[rankings.plot_trajectories(fit)]))
     return sections
 
 
-def _leaders(fit: Fitted, name: str) -> list[str]:
+def _leaders(fit: Estimated, name: str) -> list[str]:
     """The strongest items under each value of a covariate, if it has a few and any effect."""
     encoding, beta = fit.info.encoding, fit.estimate.beta
     blocks = [b for b in encoding.blocks if b.scaling and b.scaling.covariate == name]
@@ -75,13 +76,14 @@ def _leaders(fit: Fitted, name: str) -> list[str]:
     return lines
 
 
-def estimates_sections(fit: Fitted, ranking: pd.DataFrame, figures: bool) -> list[Section]:
+def estimates_sections(fit: Estimated, ranking: pd.DataFrame, figures: bool) -> list[Section]:
     """The figure and the folded table of the coefficients that the ranking does not give."""
     encoding, estimate = fit.info.encoding, fit.estimate
-    table = tables.as_shown(encoding, estimates_table(fit.info, estimate, LEVEL))
-    is_listed, drawn = np.ones(len(table), bool), []
+    estimates = coefficients.with_shared_errors(fit, coefficients.tidy(fit), LEVEL)
+    table = tables.as_shown(encoding, estimates)
+    is_listed, drawn = np.ones(len(table), bool), {}
     for block in encoding.blocks:
-        kind, values = structure(estimate, block), estimate.beta[block.span]
+        kind, values = tables.chosen_structure(estimate, block), estimate.beta[block.span]
         is_ranked = block.is_strength and len(values) == len(ranking)
         if is_ranked and np.allclose(np.sort(values), np.sort(ranking["strength"])):
             is_listed[block.span] = False
@@ -90,18 +92,19 @@ def estimates_sections(fit: Fitted, ranking: pd.DataFrame, figures: bool) -> lis
             is_listed[block.start], table.loc[block.start, "item"] = kind == "global", "all"
         is_crowd = block.term.per_item and len(encoding.sources[block.source]) > _MOST_PANELS
         if not (kind == "excluded" or block.is_strength or is_crowd):
-            drawn.append(block)
+            drawn[block.name] = kind
     # With no other effect of the items to show, the figure is that of the ranking.
-    if not encoding.knots and all(structure(estimate, block) == "global" for block in drawn):
-        drawn += [block for block in encoding.blocks if block.is_strength]
-    pictures = [fit.plot(terms=[block.name for block in drawn])] if figures and drawn else []
+    terms = list(drawn)
+    if not encoding.knots and all(kind == "global" for kind in drawn.values()):
+        terms += [block.name for block in encoding.blocks if block.is_strength]
+    pictures = [coefficients.interval_figure(fit, estimates, terms)] if figures and terms else []
     listed = [table[is_listed]] if is_listed.any() else []
     return [Section("Estimates", (), listed, pictures, folded=True)] if listed or pictures else []
 
 
-def fit_sections(fit: Fitted, figures: bool, remarks: Sequence[str] = ()) -> list[Section]:
+def fit_sections(fit: Estimated, figures: bool, remarks: Sequence[str] = ()) -> list[Section]:
     """A fit's whole report. The `remarks` say how it was chosen."""
-    ranking = fit.ranking()
+    ranking = rankings.ranking(fit)
     return [
         overview(fit, ranking, remarks),
         *ranking_sections(fit, ranking, figures),

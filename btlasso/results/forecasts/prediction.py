@@ -7,17 +7,18 @@ from typing import Any, NamedTuple, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
-from ..choices import PairedKind, Unknown
-from ..data import Comparisons, find_items
-from ..design.encoding import Block, Encoding
-from ..design.entries import Entry, entries, stacked
-from ..design.priors import DRIFT
-from ..design.walks import Knots, as_number
-from ..errors import DataError, Option, check_choice
-from ..fitting.estimate import Estimate, FitInfo
-from ..inference.gaussian import Gaussian
-from ..inference.propagation import normal_nodes
+from ...arrays import Floats, Ints
+from ...choices import PairedKind, Unknown
+from ...data import Comparisons, find_items
+from ...design.encoding import Block, Encoding
+from ...design.entries import Entry, entries, stacked
+from ...design.priors import DRIFT
+from ...design.walks import Knots, as_number
+from ...errors import DataError, Option, check_choice
+from ...fitting.estimate import FitInfo
+from ...inference.gaussian import Gaussian
+from ...inference.propagation import normal_nodes
+from ..base import Estimated
 
 NewRows: TypeAlias = Comparisons | pd.DataFrame | Mapping[str, Any]
 _N_NODES = 15
@@ -165,10 +166,42 @@ def _check_connected(encoding: Encoding, data: Comparisons, position: Ints) -> N
         )
 
 
-def predict_paired(
-    info: FitInfo, estimate: Estimate, data: Comparisons, kind: PairedKind, unknown: Unknown
+def predict(
+    fit: Estimated,
+    new: NewRows,
+    kind: PairedKind = "levels",
+    unknown: Unknown = "error",
+    *,
+    neutral: bool | None = None,
 ) -> pd.DataFrame:
-    """See `Fit.predict`."""
+    """Predict comparisons. Under pooling or drift, probabilities average over the posterior.
+
+    Parameters
+    ----------
+    new : Comparisons, or a frame with the training columns; outcomes are not needed.
+    kind : "levels" gives the probability of each level, best for the first item leading;
+        "cumulative" that of each level or better; "outcomes" win, draw and loss;
+        "eta" the linear predictor; and "strength" each side's share of it.
+    unknown : "error" refuses new items, and pairs from unconnected groups. "average" gives a
+        new item the mean effects, or draws it from their population where they are pooled,
+        and takes such groups as equally strong. A new value of a categorical covariate is
+        likewise drawn if it is pooled, and else missing.
+    neutral : whether all rows are at a neutral venue, in place of a column that says so.
+
+    Returns
+    -------
+    One row for each of `new`, with its index. A row that lacks a covariate gets NaN.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league(n_teams=6)
+    >>> fit = bt.Model(bt.Abilities()).fit(season)
+    >>> list(fit.predict({"first": ["Elm"], "second": ["Fir"]}, "outcomes"))
+    ['win', 'draw', 'loss']
+    """
+    info, estimate = fit.info, fit.estimate
+    data = read_rows(info.encoding, new, neutral)
     check_choice("kind", kind, get_args(PairedKind))
     linear, family = predictors(info, data, unknown), info.encoding.paired_family
     if kind == "strength":

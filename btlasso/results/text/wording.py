@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..design.encoding import Block, Encoding
-from ..design.priors import DRIFT
-from ..errors import counted
-from ..fitting.estimate import Estimate, FitInfo
-from ..fitting.hypotheses import TermTest
-from ..report import format_p_value
+from ...design.encoding import Block, Encoding
+from ...design.priors import DRIFT
+from ...errors import counted
+from ...fitting.estimate import Estimate, FitInfo
+from ...fitting.hypotheses import TermTest
+from ...report import format_p_value
 
 Wording: TypeAlias = Callable[[str], str]
 

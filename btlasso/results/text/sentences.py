@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..choices import LEVEL
-from ..design.encoding import Block
-from ..design.terms import ItemEffect, Order
-from ..errors import listing
-from ..fitting.hypotheses import ITEMS_DIFFER
+from ...choices import LEVEL
+from ...design.encoding import Block
+from ...design.terms import ItemEffect, Order
+from ...errors import listing
+from ...fitting.hypotheses import ITEMS_DIFFER
 from .findings import Effects, Finding, Group
 from .wording import evidence, number
 

@@ -5,23 +5,22 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
 from ..arrays import Bools, Floats, Ints, sum_by
-from ..data import row_counts
+from ..data import Comparisons, row_counts
 from ..design.design import Design
 from ..errors import ModelError, Option
-from ..fitting.estimate import Estimate, FitInfo
 from ..inference.gaussian import SMALL_RIDGE
-from .residuals import level_chances, level_shares
+from .base import Estimated
+from .checks import level_chances, level_shares
 
 # With fewer comparisons for each pattern and level, the deviance is nowhere near a chi-square.
 _FEWEST_PER_CELL = 2
 # Cochran's rule: at most a fifth of the expected counts should be below five.
 _SMALL_COUNT, _SHARE_SMALL = 5, 0.2
 
-Tested = tuple[FitInfo, Estimate, Design]
 
-
-def _obstacle(info: FitInfo, estimate: Estimate, design: Design) -> str:
+def _obstacle(fit: Estimated, design: Design) -> str:
     """Why twice the log-likelihood does not follow a chi-square, if it does not."""
+    info, estimate = fit.info, fit.estimate
     reasons = {
         "a penalty shaped the fit": estimate.is_selected or (design.spec.ridge or 0) > SMALL_RIDGE,
         "some terms are pooled": bool(info.spread_names),
@@ -47,10 +46,31 @@ def _patterns(design: Design) -> tuple[Ints, Bools]:
     return table.groupby(list(table), sort=False).ngroup().to_numpy(), is_mirrored
 
 
-def goodness(info: FitInfo, estimate: Estimate, design: Design) -> pd.Series:
-    """See `Fit.goodness`."""
+def goodness(fit: Estimated, *, data: Comparisons | None = None) -> pd.Series:
+    """The deviance against the shares observed for each pair, venue and covariate pattern.
+
+    It is the residual deviance of R's ``glm`` on those counts.
+
+    Parameters
+    ----------
+    data : the data that was fitted, which a loaded result no longer holds.
+
+    Returns
+    -------
+    deviance, df and p_value. Where the chi-square does not hold, as when pairs seldom meet or
+    a penalty shaped the fit, p_value is NaN. The Series' name says why, or that it is rough.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.goodness().name
+    'no p-value, as too few comparisons share a pair and its covariates'
+    """
     from scipy.special import chdtrc, rel_entr
 
+    design, estimate = fit.fitter_for(data, "goodness").design, fit.estimate
     pattern, is_mirrored = _patterns(design)
 
     def by_pattern(shares: Floats) -> Floats:
@@ -65,7 +85,7 @@ def goodness(info: FitInfo, estimate: Estimate, design: Design) -> pd.Series:
     # A level that neither side ever had gets no probability, and so no degree of freedom.
     expected = expected[:, (observed + observed[:, ::-1]).any(axis=0)]
     df = expected.size - len(expected) - estimate.df()
-    obstacle = _obstacle(info, estimate, design)
+    obstacle = _obstacle(fit, design)
     if row_counts(design.usable.data).sum() < _FEWEST_PER_CELL * expected.size:
         obstacle = "too few comparisons share a pair and its covariates"
     elif df <= 0:
@@ -77,16 +97,43 @@ def goodness(info: FitInfo, estimate: Estimate, design: Design) -> pd.Series:
     return pd.Series({"deviance": deviance, "df": df, "p_value": p_value}, name=name)
 
 
-def likelihood_ratio(one: Tested, other: Tested) -> pd.Series:
-    """See `Fit.likelihood_ratio`."""
+def likelihood_ratio(
+    fit: Estimated, other: Estimated, *, data: Comparisons | None = None
+) -> pd.Series:
+    """Test whether the terms that one fit has beyond the other are needed.
+
+    Both must be maximum likelihood fits to the same independent, unweighted comparisons.
+    For any other fit, there is `tests`.
+
+    Parameters
+    ----------
+    other : the same model with more terms, or with fewer.
+    data : the data that was fitted, which a loaded result no longer holds.
+
+    Returns
+    -------
+    statistic, df and p_value.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> plain = bt.Model(bt.Abilities()).fit(season)
+    >>> fit.likelihood_ratio(plain).round(3).to_dict()
+    {'statistic': 10.642, 'df': 1.0, 'p_value': 0.001}
+    """
     from scipy.special import chdtrc
 
-    if obstacle := _obstacle(*one) or _obstacle(*other):
+    if not isinstance(other, Estimated):
+        raise ModelError(f"likelihood_ratio takes another fit, not a {type(other).__name__}")
+    small, large = sorted([fit, other], key=lambda each: each.estimate.df())
+    inner, outer = (each.fitter_for(data, "likelihood_ratio").design for each in (small, large))
+    if obstacle := _obstacle(small, inner) or _obstacle(large, outer):
         raise ModelError(
             f"a likelihood ratio has no chi-square distribution here, as {obstacle}; "
             "use tests() of the larger fit, which allows for that"
         )
-    (_, small, inner), (_, large, outer) = sorted([one, other], key=lambda fit: fit[1].df())
     families = inner.encoding.family, outer.encoding.family
     names = [family.name for family in families]
     if families[0] != families[1] and names != ["poisson", "dixon_coles"]:
@@ -101,10 +148,10 @@ def likelihood_ratio(one: Tested, other: Tested) -> pd.Series:
         raise ModelError(
             "the fits used different comparisons; if a covariate has gaps, fit to data.dropna()"
         )
-    df = large.df() - small.df()
+    df = large.estimate.df() - small.estimate.df()
     if not df or not _is_nested(inner, outer):
         raise ModelError("neither model is the other with terms added; compare their aic")
-    statistic = max(2 * (large.loglik - small.loglik), 0)
+    statistic = max(2 * (large.estimate.loglik - small.estimate.loglik), 0)
     numbers = {"statistic": statistic, "df": df, "p_value": chdtrc(df, statistic)}
     return pd.Series(numbers, name="likelihood ratio")
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..choices import LEVEL
-from ..design.encoding import Block
-from ..design.spec import THRESHOLD
-from ..errors import Message, Phrase, listing
-from ..fitting.estimate import Estimate, FitInfo
-from ..report import format_p_value
+from ...choices import LEVEL
+from ...design.encoding import Block
+from ...design.spec import THRESHOLD
+from ...errors import Message, Phrase, listing
+from ...report import format_p_value
+from ..base import Estimated, Text
+from ..uncertainty import of_coefficients
 from . import wording as say
 from .findings import Effects, Finding, Group, findings
-from .uncertainty import COLUMNS, of_coefficients
 
 _HEADINGS = ["Estimate", "Std. error", f"{LEVEL:.0%} interval", "p-value"]
 _MOST_NAMES = 40
@@ -20,21 +20,37 @@ _WHOLE_TABLE = Message(Phrase("tidy()", "coefficients.csv"))
 Line = tuple[str, list[str], str]
 
 
-def summary(info: FitInfo, estimate: Estimate, wording: say.Wording) -> str:
-    """A heading, the method, a line for each group of each term, and the notes."""
-    encoding, n_thresholds = info.encoding, info.encoding.family.n_thresholds
-    errors = of_coefficients(info, estimate, LEVEL).reindex(columns=COLUMNS)
+def summary(fit: Estimated, wording: say.Wording = str) -> Text:
+    """What was done, and each term as excluded, global or in groups, with its evidence.
+
+    Parameters
+    ----------
+    wording : rewords the notes, as the command line does to show flags.
+
+    Returns
+    -------
+    Text to print. An indicator has its whole effect, and a long term only its two ends.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.summary().splitlines()[0]
+    'Ordinal Bradley-Terry model: 306 comparisons of 18 items'
+    """
+    info, estimate, encoding = fit.info, fit.estimate, fit.info.encoding
     lines: list[Line] = [("Term", _HEADINGS, "Items")]
-    for k, row in enumerate(errors.to_numpy()[:n_thresholds]):
+    for k, row in enumerate(of_coefficients(fit, LEVEL)[: encoding.family.n_thresholds]):
         threshold = Group._make([(), 0, estimate.beta[k], *row[:3], np.nan])
         lines.append((f"{THRESHOLD} {k + 1}", _cells(threshold, None), ""))
-    for finding in findings(info, estimate):
+    for finding in findings(fit):
         lines += _finding_lines(finding, wording)
     text = [f"{say.model_name(encoding)}: {say.extent(info)}", say.measures(info, estimate)]
     text += [*say.method(info, estimate), "", *_aligned(lines)]
     if remarks := [*say.units(encoding), *say.about_evidence(estimate)]:
         text += ["", say.wrap("", " ".join(remarks))]
-    return "\n".join(text + say.note_lines(info.notes, wording))
+    return Text("\n".join(text + say.note_lines(info.notes, wording)))
 
 
 def _cells(group: Group, block: Block | None) -> list[str]:

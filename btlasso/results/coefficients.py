@@ -1,0 +1,191 @@
+"""A fit's coefficients, with their errors, tests and figure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from .. import plots
+from ..choices import LEVEL
+from ..errors import LimitError, ModelError, check_level
+from ..fitting.hypotheses import TermTest
+from ..inference.posterior import LARGEST_EXACT
+from . import tables
+from .base import Estimated
+from .uncertainty import (
+    as_columns,
+    coefficient_variances,
+    of_coefficients,
+    of_mean,
+    require_posterior,
+)
+
+
+def tidy(fit: Estimated, level: float = LEVEL, *, std_errors: bool = True) -> pd.DataFrame:
+    """One row a coefficient.
+
+    Parameters
+    ----------
+    level : the coverage of the intervals.
+    std_errors : False leaves out errors, intervals and p-values, and the time that they take.
+
+    Returns
+    -------
+    The columns term, item, estimate, std_error, lower, upper and p_value, all per standard
+    deviation of a covariate; per_unit, with per_unit_std_error, per_unit_lower and
+    per_unit_upper, per original unit, which for an indicator is its whole effect; and group,
+    which counts from 1 for the highest value of a term and is 0 for what was selected away.
+    An estimate that a penalty still shrinks has no std_error.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.tidy().query("term == 'Order'")[["estimate", "std_error"]].round(2)
+       estimate  std_error
+    2      0.34        0.1
+    """
+    errors = as_columns(fit.estimate, of_coefficients(fit, level)) if std_errors else {}
+    return tables.coefficient_table(fit.info.encoding, fit.estimate.beta[None], errors)
+
+
+def intervals(fit: Estimated, level: float = LEVEL) -> pd.DataFrame:
+    """An interval for every coefficient, without resampling.
+
+    Where a penalty chose the groups, estimates and intervals are those of the same model with
+    its penalised terms pooled, so they owe nothing to that choice.
+
+    Returns
+    -------
+    The columns term, item, estimate, lower and upper, in the units of `tidy`.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> order = fit.intervals().query("term == 'Order'")
+    >>> order[["lower", "upper"]].round(2).to_numpy().tolist()
+    [[0.13, 0.54]]
+    """
+    check_level(level)
+    posterior, encoding = require_posterior(fit.estimate), fit.info.encoding
+    mean = (posterior.mean if fit.estimate.is_selected else fit.estimate.beta)[: encoding.n_shown]
+    margin = posterior.quantile(level) * np.sqrt(coefficient_variances(encoding, posterior))
+    numbers = {"estimate": mean, "lower": mean - margin, "upper": mean + margin}
+    return pd.DataFrame(tables.labels(encoding) | numbers)
+
+
+def tests(fit: Estimated) -> pd.DataFrame:
+    """For each term, the evidence that it has "any effect", and that the "items differ" in it.
+
+    Returns
+    -------
+    The columns term, hypothesis, p_value, and p_adjusted, which is Holm's over the whole table.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.tests()["hypothesis"].tolist()
+    ['any effect', 'items differ']
+    """
+    if (tests := fit.estimate.evidence.tests()) is None:
+        raise ModelError("this result was saved without tests; fit the model again")
+    return pd.DataFrame(tests, columns=list(TermTest._fields))
+
+
+def spreads(fit: Estimated, level: float = LEVEL) -> pd.DataFrame:
+    """The learnt standard deviation of each pooled term, and of each drift in a year or unit.
+
+    Returns
+    -------
+    The columns term, spread, lower and upper.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> bt.Model(bt.Abilities(pool=True)).fit(season).spreads()["term"].tolist()
+    ['Ability']
+    """
+    check_level(level)
+    spreads = fit.info.spreads
+    lower, upper = spreads.bounds(level)
+    if fit.info.n_subjects > 1 and len(lower):  # their own tastes can pass for a spread
+        tests = fit.estimate.evidence.tests() or ()
+        is_shown = {test.term: test.p_value <= 1 - level for test in tests}  # the last test
+        lower = lower * [is_shown.get(name, True) for name in fit.info.spread_names]
+    columns = {"spread": np.sqrt(spreads.variance), "lower": lower, "upper": upper}
+    return pd.DataFrame({"term": list(fit.info.spread_names)} | columns)
+
+
+def covariance(fit: Estimated) -> pd.DataFrame:
+    """The covariance of the coefficients that lies behind `intervals`, in the units of `tidy`.
+
+    Under drift it also holds the doubt about the level of all items, which intervals leave out.
+    In a large drifting model, two items covary only through the terms that all items share.
+
+    Returns
+    -------
+    A square table, indexed both ways by term and item. What the data leaves open is NaN.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> covariance = fit.covariance()
+    >>> float(covariance.loc[("Order", ""), ("Order", "")].round(3))
+    0.011
+    """
+    posterior, encoding = require_posterior(fit.estimate), fit.info.encoding
+    if encoding.n_shown > LARGEST_EXACT:
+        raise LimitError(
+            f"a covariance of {encoding.n_shown:,} coefficients lies past the limit of "
+            f"{LARGEST_EXACT:,}; tidy() has their errors, and contrast() those of differences"
+        )
+    is_open = np.isnan(coefficient_variances(encoding, posterior))
+    matrix = posterior.among(np.arange(encoding.n_shown))
+    index = pd.MultiIndex.from_frame(pd.DataFrame(tables.labels(encoding)))
+    return pd.DataFrame(np.where(is_open | is_open[:, None], np.nan, matrix), index, index)
+
+
+def with_shared_errors(fit: Estimated, table: pd.DataFrame, level: float) -> pd.DataFrame:
+    """A `tidy` table, where the items of a term that share one value have the errors of their mean.
+
+    Effects that sum to zero have no mean to doubt, so each of them keeps its own.
+    """
+    table = table[: fit.info.encoding.n_shown].filter(["term", "item", *tables.SIZES, "p_value"])
+    for block in fit.info.encoding.blocks:
+        is_shared = tables.chosen_structure(fit.estimate, block) in ("global", "excluded")
+        if is_shared and block.term.per_item and not block.term.sum_zero:
+            errors = as_columns(fit.estimate, of_mean(fit.estimate, block.positions, level))
+            table.loc[block.start : block.stop - 1, list(errors)] = np.array([*errors.values()])
+    return table
+
+
+def interval_figure(
+    fit: Estimated,
+    table: pd.DataFrame,
+    terms: str | Iterable[str] | None,
+    share_y: bool = False,
+    per_unit: bool = False,
+) -> plots.Figure:
+    """The figure of a table of coefficients, with the items in the order of their abilities."""
+    encoding, component, strength = fit.info.encoding, np.ones(len(table), int), np.zeros(1)
+    for block in encoding.blocks:
+        component[block.span] += tables.pools(encoding, block)
+        strength = strength + (fit.estimate.beta[block.span] if block.is_strength else 0)
+    order = np.argsort(-strength, kind="stable") if np.ptp(strength) else ()
+    return plots.intervals.plot_intervals(
+        tables.as_shown(encoding, table, per_unit).assign(component=component),
+        terms=terms,
+        order=[encoding.items[item] for item in order],
+        share_y=share_y,
+        per_unit=per_unit,
+    )

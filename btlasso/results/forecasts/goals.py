@@ -1,0 +1,221 @@
+"""A goal model's forecasts: outcomes, scores, and the markets that are sums of scores."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias, cast, get_args
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Floats
+from ...choices import SEED, GoalKind, Unknown
+from ...errors import ModelError, Option, check_choice, check_number
+from ...families import MOST_GOALS, Forecast, GoalFamily
+from ...inference.propagation import normal_nodes
+from ..base import Estimated
+from .prediction import NewRows, Predictors, predictors, read_rows
+
+Lines: TypeAlias = float | Sequence[float] | Floats | pd.Series
+
+_MAX_GOALS = 10
+_USUAL_LINES = {"total": 2.5, "handicap": 0.0, "both_score": 0.5}
+_COLUMNS = {
+    "outcomes": ["win", "draw", "loss"],
+    "goals": ["first", "second"],
+    "total": ["over", "push", "under"],
+    "handicap": ["win", "push", "loss"],
+    "both_score": ["yes", "push", "no"],
+}
+_NUMBERS_AT_ONCE = 1_000_000
+_GRIDS_AT_ONCE = 64
+_NEGLIGIBLE = 1e-10
+# Gauss-Hermite nodes for the two log scoring rates, as (node, side), and their weights.
+_POINTS, _WEIGHTS = normal_nodes(5)
+_NODES = np.stack(np.meshgrid(_POINTS, _POINTS), axis=-1).reshape(-1, 2)
+_SHARES = np.outer(_WEIGHTS, _WEIGHTS).ravel()
+
+
+def predict(
+    fit: Estimated,
+    new: NewRows,
+    kind: GoalKind = "outcomes",
+    unknown: Unknown = "error",
+    *,
+    neutral: bool | None = None,
+    max_goals: int = _MAX_GOALS,
+    line: Lines | None = None,
+) -> pd.DataFrame:
+    """Predict matches, averaging over the uncertainty of the strengths under a prior.
+
+    Parameters
+    ----------
+    new : Comparisons, or a frame with the training columns; scores are not needed.
+    kind : "outcomes" gives win, draw and loss for the first team; "goals" the expected goals
+        of first and second; "scores" the chance of each score from "0-0" to "10+-10+";
+        "total" over and under the `line`; "handicap" win and loss once the `line` is added to
+        the first team's goals; and "both_score" yes and no.
+    unknown : "error" refuses new teams, and pairs from unconnected groups. "average" takes a
+        new team to be any one of the fitted population, and such groups as equally strong.
+    neutral : whether all matches are at a neutral venue, in place of a column that says so.
+    max_goals : where the score grid ends. Its last row and column take all higher scores.
+    line : one for all matches, or one for each; by default 2.5 for a total and 0 for a
+        handicap. A whole line adds the column push. A quarter line is half a stake on each
+        neighbouring line, and gives the expected shares of the stake.
+
+    Returns
+    -------
+    One row for each of `new`. A row that lacks a covariate or a line gets NaN.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> bt.GoalModel().fit(season).predict(season[:2], "total", line=3).columns.tolist()
+    ['over', 'push', 'under']
+    """
+    check_choice("kind", kind, get_args(GoalKind))
+    if line is not None and kind not in ("total", "handicap"):
+        raise ModelError(Option("line"), " needs ", Option("kind", "total"), " or a handicap")
+    data = read_rows(fit.info.encoding, new, neutral)
+    linear = predictors(fit.info, data, unknown)
+    if kind in _USUAL_LINES:
+        lines = _read_lines(_USUAL_LINES[kind] if line is None else line, data.index)
+        table = pd.DataFrame(_stakes(fit, linear, kind, lines), data.index, _COLUMNS[kind])
+        return table if (abs(lines % 1 - 0.5) > 0).any() else table.drop(columns="push")
+    if kind != "scores":
+        return pd.DataFrame(getattr(_forecast(fit, linear, 1), kind), data.index, _COLUMNS[kind])
+    grids, goals = _forecast(fit, linear, max_goals).scores, _goal_labels(max_goals)
+    scores = [f"{x}-{y}" for x in goals for y in goals]
+    return pd.DataFrame(grids.reshape(-1, len(scores)), data.index, scores)
+
+
+def score_grid(
+    fit: Estimated,
+    first: str,
+    second: str,
+    *,
+    neutral: bool = False,
+    unknown: Unknown = "error",
+    max_goals: int = _MAX_GOALS,
+) -> pd.DataFrame:
+    """One match's chance of each score.
+
+    Parameters
+    ----------
+    first, second : the two teams. The first is at home, unless the venue is `neutral`.
+    unknown, max_goals : as in `predict`.
+
+    Returns
+    -------
+    A square table, with the first team's goals down and the second's across.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> bt.GoalModel().fit(season).score_grid("Oak", "Elm", max_goals=2).columns.tolist()
+    ['0', '1', '2+']
+    """
+    match = pd.DataFrame({"first": [first], "second": [second]})
+    chances = predict(fit, match, "scores", unknown, neutral=neutral, max_goals=max_goals)
+    down, across = (pd.Index(_goal_labels(max_goals), name=team) for team in (first, second))
+    return pd.DataFrame(chances.to_numpy().reshape(len(down), -1), down, across)
+
+
+def _goal_labels(max_goals: int) -> list[str]:
+    return [*map(str, range(max_goals)), f"{max_goals}+"]
+
+
+def _forecast(fit: Estimated, linear: Predictors, max_goals: int) -> Forecast:
+    check_number("max_goals", max_goals, 1, whole=True)
+    if max_goals > MOST_GOALS:
+        raise ModelError(f"max_goals must be at most {MOST_GOALS}, not {max_goals}")
+    family = cast(GoalFamily, fit.info.encoding.family)
+    parts = [family.forecast(eta, shares, max_goals) for eta, shares in _nodes(fit, linear)]
+    return Forecast(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _nodes(fit: Estimated, linear: Predictors) -> Iterator[tuple[Floats, Floats]]:
+    """What forecasts average over, for some matches at a time: a sampler's draws, or normal nodes.
+
+    It yields the predictors as (match, node, predictor), and each node's share.
+    """
+    n_nodes = len(fit.sampled[0] if fit.sampled else _NODES)
+    step = 1 + _NUMBERS_AT_ONCE // (n_nodes * linear.column.shape[1])
+    for low in range(0, len(linear.column) or 1, step):
+        rows = slice(low, low + step)
+        yield _at_draws(linear, rows, *fit.sampled) if fit.sampled else _around(fit, linear, rows)
+
+
+def _at_draws(
+    linear: Predictors, rows: slice, betas: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    # A new team's effects are drawn from the prior, the same way in every call.
+    noise = np.random.default_rng(SEED).standard_normal((len(betas), 1, 2))
+    eta = linear.eta(betas, rows)
+    eta[..., :2] += noise * np.sqrt(linear.unseen_variance(variances, rows)[..., :2])
+    return eta.swapaxes(0, 1), np.full(len(betas), 1 / len(betas))
+
+
+def _around(fit: Estimated, linear: Predictors, rows: slice) -> tuple[Floats, Floats]:
+    """Nodes of the normal approximation, in which only the scoring rates vary.
+
+    The shared rate's posterior is far too skewed: its upper tail would forecast dozens of goals.
+    """
+    eta = linear.eta(fit.estimate.beta, rows)[:, None]
+    if (gaussian := fit.estimate.predictive()) is None:
+        return eta, np.ones(1)
+    covariance = np.nan_to_num(linear.covariance(gaussian, rows)[:, :2, :2])
+    # The mode of a log rate is the log of the rate's posterior mean, as for a gamma law.
+    eta[:, 0, :2] -= covariance.diagonal(axis1=1, axis2=2) / 2
+    unseen = np.nan_to_num(linear.unseen_variance(fit.info.spreads.variance, rows))
+    covariance += unseen[:, :2, None] * np.eye(2)
+    # With the symmetric root, swapping the sides mirrors the forecast.
+    values, vectors = np.linalg.eigh(covariance)
+    root = vectors * np.sqrt(np.maximum(values, 0))[:, None] @ vectors.swapaxes(1, 2)
+    eta = eta.repeat(len(_NODES), axis=1)
+    eta[..., :2] += _NODES @ root
+    return eta, _SHARES
+
+
+def _stakes(fit: Estimated, linear: Predictors, kind: str, lines: Floats) -> Floats:
+    """The expected share of a stake that is won, returned and lost."""
+    shares, done = np.empty((len(lines), 3)), 0
+    for grids in _whole_grids(fit, linear):
+        rows, done = slice(done, done + len(grids)), done + len(grids)
+        first, second = np.indices(grids.shape[1:])
+        if kind == "handicap":
+            margin = first - second + lines[rows, None, None]
+        else:
+            goals = first + second if kind == "total" else np.minimum(first, second)
+            margin = goals - lines[rows, None, None]
+        # A margin of a quarter settles half of the stake, and returns the other half.
+        won, lost = np.clip(2 * margin, 0, 1), np.clip(-2 * margin, 0, 1)
+        shares[rows] = np.einsum("ixy,kixy->ik", grids, [won, 1 - won - lost, lost])
+    return shares
+
+
+def _read_lines(line: Lines, index: pd.Index) -> Floats:
+    if isinstance(line, pd.Series) and line.index.is_unique and index.isin(line.index).all():
+        line = line.reindex(index)
+    try:
+        lines = np.broadcast_to(np.asarray(line, float), len(index))
+    except (TypeError, ValueError):
+        raise ModelError(
+            f"line must be a number, or one for each of the {len(index):,} matches"
+        ) from None
+    for wrong in lines[np.isinf(lines) | (np.modf(4 * lines)[0] ** 2 > 0)][:1]:
+        raise ModelError(f"line must be a multiple of 0.25, such as 2.5 or -0.75, not {wrong:g}")
+    return lines
+
+
+def _whole_grids(fit: Estimated, linear: Predictors) -> Iterator[Floats]:
+    """The chance of each score, a few matches at a time, in grids whose edges hold nothing."""
+    family, size = cast(GoalFamily, fit.info.encoding.family), 16
+    for eta, shares in _nodes(fit, linear):
+        for low in range(0, len(eta), _GRIDS_AT_ONCE):
+            while True:
+                grids = family.forecast(eta[low : low + _GRIDS_AT_ONCE], shares, size).scores
+                if not ((grids[:, -1] + grids[:, :, -1]).sum(axis=1) > _NEGLIGIBLE).any():
+                    break
+                size *= 2
+            yield grids

@@ -1,0 +1,273 @@
+"""Leaderboards: strengths on a scale, with their ranks, bounds, tiers and differences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from .. import plots
+from ..arrays import Floats, Ints
+from ..choices import LEVEL, Scale
+from ..data import find_items
+from ..design.encoding import Encoding
+from ..design.goal_terms import TEAM_SHARED
+from ..errors import ModelError, Option, check_choice, check_level, suggestion
+from ..families.links import LATENT
+from ..inference import ranks
+from ..inference.gaussian import Gaussian
+from .base import Estimated
+from .drift import Time, trajectories, without_level
+from .strengths import At, Strengths, adds_strength, centred
+from .uncertainty import COLUMNS, NO_ERRORS, as_columns, uncertainty
+
+_ITEMS_DRAWN = 8
+_ELO_CENTRE, _ELO_PER_JOD = 1000, 400 * np.log10(3)
+
+
+def ranking(
+    fit: Estimated,
+    at: At = None,
+    *,
+    scale: Scale = "logit",
+    by: str | None = None,
+    time: Time | None = None,
+    level: float = LEVEL,
+) -> pd.DataFrame:
+    """Items by strength, without any advantage of order. Unconnected groups are ranked apart.
+
+    Parameters
+    ----------
+    at : values of covariates, as in ``{"Age": 30, "Gender": "female"}``; one with a value per
+        side also takes a mapping from items to values. Only items that were compared under a
+        given category are ranked. Beside abilities, other covariates are held equal for all
+        items, unless they are traits of the item or centred by item. "own" puts each item at
+        its own means instead, and "equal" holds everything equal.
+    scale : "logit" is the model's own. "elo" lies around 1000, with 400 points for odds of ten
+        to one. On "jod", one unit is a preference of 75%; under the probit link, that is where
+        "elo" is matched too.
+    by : a categorical covariate, for one ranking under each of its values.
+    time : for drifting strengths; by default the last time of the data.
+    level : the coverage of the intervals.
+
+    Returns
+    -------
+    The columns rank, item, strength and tier; the strength's std_error, lower and upper;
+    rank_lower and rank_upper, which hold for all items at once; and comparisons. No two items
+    of a tier can be told apart. Under a penalty, tiers are the groups that it fused.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.ranking(scale="elo").loc[:0, ["item", "rank_lower", "rank_upper"]]
+         item  rank_lower  rank_upper
+    0  Spruce           1          17
+    """
+    check_level(level)
+    if by is None:
+        return _ranking(fit, Strengths(fit.info, at, time), scale, level)
+    if isinstance(at, str) or by in (at or {}):
+        raise ModelError(
+            "beside ", Option("by", by), ", ", Option("at"), " takes values of other covariates"
+        )
+    parts = []
+    for value, share in _shares(fit.info.encoding, by).items():
+        strengths = Strengths(fit.info, {**(at or {}), by: value}, time)
+        table = _ranking(fit, strengths, scale, level, share)
+        table.insert(0, f"{by}_value" if by in table else by, value)
+        parts.append(table)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _ranking(
+    fit: Estimated, strengths: Strengths, scale: Scale, level: float, share: Floats | float = 1.0
+) -> pd.DataFrame:
+    """One ranking, which rests on this `share` of each item's comparisons."""
+    info, estimate = fit.info, fit.estimate
+    origin, unit = _origin_and_unit(info.encoding, scale)
+    strength = strengths.of(estimate.beta)
+    more: dict[str, np.ndarray] = {"strength": origin + unit * strength}
+    if posterior := estimate.evidence.posterior():
+        mean = strengths.of(posterior.mean) if estimate.is_selected else strength
+        variance = strengths.variances(posterior)
+        errors = unit * uncertainty(estimate, strength, mean, variance, level)
+        more |= as_columns(estimate, errors + np.array([0, origin, origin, 0]))
+        del more["p_value"]
+    # A goal fit of format 1 may know each coefficient's error, but not those of their sums.
+    if posterior and not np.isnan(variance).all():
+        bounds = _rank_bounds(strengths, posterior, mean, variance, level)
+        place = rank(strengths.component, strength, "min")
+        more["rank_lower"] = np.minimum(bounds.lower, place)
+        more["rank_upper"] = np.maximum(bounds.upper, place)
+        # A result of format 1, which has no counts, keeps the tiers that it was saved with.
+        is_free = any(block.is_strength and not block.term.fuse for block in info.encoding.blocks)
+        if (is_free or not estimate.is_selected) and info.comparisons is not None:
+            more["tier"] = bounds.tier
+    if info.comparisons is not None:
+        counts = info.comparisons.round() * share
+        more["comparisons"] = counts[strengths.items].round().astype(int)
+    return ranking_table(strengths, strength, more)
+
+
+def _origin_and_unit(encoding: Encoding, scale: Scale) -> tuple[float, float]:
+    check_choice("scale", scale, get_args(Scale))
+    if scale == "logit":
+        return 0, 1
+    if encoding.spec.of_goals:
+        raise ModelError(
+            "a goal model's strengths are log ratios of goals, not odds of winning; leave out ",
+            Option("scale", scale),
+        )
+    jod = 1 / LATENT[encoding.spec.link].quantile(0.75)
+    return (0, jod) if scale == "jod" else (_ELO_CENTRE, _ELO_PER_JOD * jod)
+
+
+def _rank_bounds(
+    strengths: Strengths, posterior: Gaussian, mean: Floats, variance: Floats, level: float
+) -> ranks.RankBounds:
+    order = np.lexsort((-mean.round(9), strengths.component))
+    mean, component = mean[order], strengths.component[order]
+    if len(order) <= ranks.MOST_PAIRED:
+        covariance = strengths.covariance(posterior)[np.ix_(order, order)]
+        bounds = ranks.from_pairs(mean, covariance, component, level, posterior.dof)
+    else:
+        bounds = ranks.from_intervals(mean, variance[order], component, level, posterior.dof)
+    return ranks.RankBounds._make(part[np.argsort(order)] for part in bounds)
+
+
+def categories(encoding: Encoding) -> list[str]:
+    """The categorical covariates under whose values the items can rank differently."""
+    return list(
+        {
+            block.scaling.covariate: None
+            for block in filter(adds_strength, encoding.blocks)
+            if block.scaling and block.scaling.is_indicator and not block.scaling.is_trait
+            if block.term.per_item or block.scaling.loading is not None
+        }
+    )
+
+
+def _shares(encoding: Encoding, by: str) -> dict[str | int, Floats]:
+    """For each value of a covariate, the share of each item's comparisons that had it."""
+    if by not in (known := categories(encoding)):
+        raise ModelError(
+            Option("by"),
+            " takes a categorical covariate whose effect differs between items, as that of ",
+            Option("subject_effect", by, python=f"SubjectEffect({by!r}, pool=True)"),
+            f" does; {suggestion(by, known)}",
+        )
+    scalings = [b.scaling for b in encoding.blocks if b.scaling and b.scaling.covariate == by]
+    shares = {1 if s.label is None else s.label: s.typical[:-1] for s in scalings}
+    values: tuple[str | int, ...] = scalings[0].labels or (0, 1)
+    rest = 1 - np.sum([*shares.values()], axis=0)
+    return {value: shares.get(value, rest) for value in values}
+
+
+def reliability(fit: Estimated) -> float:
+    """See `Fit.reliability`."""
+    info, estimate = fit.info, fit.estimate
+    if (posterior := estimate.evidence.posterior()) is None:
+        return np.nan
+    strengths = Strengths(info)
+    component, n = strengths.component, len(strengths.items)
+    variance = pd.Series(centred(strengths.of(posterior.mean), component)).var()
+    if n <= ranks.MOST_PAIRED:  # doubt about the level of all items together separates none
+        error = without_level(strengths.covariance(posterior), component).mean()
+    else:
+        error = strengths.variances(posterior).mean()
+    blocks = [block for block in info.encoding.blocks if block.is_strength] or info.encoding.blocks
+    # Shrunken estimates vary by the truth's variance less the error, and free ones by their sum.
+    if any(b.pooled or (estimate.is_selected and b.term.penalised) for b in blocks):
+        variance += error
+    return 0.0 if variance <= error else float(1 - error / variance)
+
+
+def contrast(
+    fit: Estimated,
+    a: str,
+    b: str,
+    *,
+    term: str | None = None,
+    at: At = None,
+    time: Time | None = None,
+    level: float = LEVEL,
+) -> pd.Series:
+    """The difference between two items, with its error.
+
+    Parameters
+    ----------
+    a, b : the items. The difference is `a` less `b`.
+    term : compare their effects in this term, and not their strengths.
+    at, time, level : as in `ranking`.
+
+    Returns
+    -------
+    estimate, std_error, lower, upper and p_value. What the fit cannot give is NaN.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+    >>> fit.contrast("Oak", "Elm").name
+    'Oak − Elm'
+    """
+    check_level(level)
+    encoding, posterior = fit.info.encoding, fit.estimate.evidence.posterior()
+    pair, signs = find_items(encoding.items, [a, b]), np.array([1, -1])
+    if np.ptp(encoding.component[pair]):
+        raise ModelError(f"{a!r} and {b!r} belong to unconnected groups, which never met")
+    values = np.array([fit.estimate.beta, posterior.mean if posterior else fit.estimate.beta])
+    if term is None:
+        strengths = Strengths(fit.info, at, time)
+        values, where = strengths.of(values), strengths.position(pair)
+    else:
+        where = encoding.item_block(term).start + pair
+    (gap, mean), errors = values[:, where] @ signs, NO_ERRORS
+    # A team's share in both sides' goals is too far from normal for an error.
+    if posterior and not (encoding.spec.of_goals and term == TEAM_SHARED):
+        among = strengths.covariance(posterior, where) if term is None else posterior.among(where)
+        errors = uncertainty(fit.estimate, gap, mean, signs @ among @ signs, level)
+    name = " − ".join(encoding.items[item] for item in pair)
+    return pd.Series([gap, *errors], ["estimate", *COLUMNS], name=name)
+
+
+def plot_ranks(fit: Estimated, at: At = None, *, ax: plots.Axes | None = None) -> plots.Figure:
+    """The ranks of `ranking`, with the intervals that hold for all items at once."""
+    table = ranking(fit, at).drop(columns=COLUMNS, errors="ignore")
+    return plots.intervals.plot_ranks(table, ax=ax)
+
+
+def plot_trajectories(
+    fit: Estimated, items: str | Iterable[str] | None = None, *, ax: plots.Axes | None = None
+) -> plots.Figure:
+    """`trajectories` with their bands, by default of the items that end strongest."""
+    items = ranking(fit)["item"][:_ITEMS_DRAWN] if items is None else items
+    return plots.trajectories.plot_trajectories(trajectories(fit, items), ax=ax)
+
+
+def rank(component: Ints, strength: Floats, method: Literal["min", "max", "dense"]) -> Ints:
+    """Ranks within each component along the last axis, from 1 for the strongest.
+
+    Rounding error does not separate items. `method` is how pandas ranks ties.
+    """
+    table = pd.DataFrame(np.atleast_2d(strength).T.round(9))
+    places = table.groupby(component).rank(method, ascending=False)
+    return places.to_numpy(int).T.reshape(strength.shape)
+
+
+def ranking_table(
+    strengths: Strengths, strength: Floats, more: dict[str, np.ndarray]
+) -> pd.DataFrame:
+    """Items by rank, with further columns. Unconnected components are ranked apart."""
+    encoding, component = strengths.encoding, strengths.component
+    places, tier = rank(component, strength, "min"), rank(component, strength, "dense")
+    names = [encoding.items[item] for item in strengths.items]
+    table = pd.DataFrame({"rank": places, "item": names, "strength": strength, "tier": tier} | more)
+    if encoding.component.any():
+        table.insert(0, "component", component + 1)
+    return table.iloc[np.lexsort((places, component))].reset_index(drop=True)
