@@ -11,8 +11,8 @@ import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, Message, Option, Phrase, suggestion
-from ..io.columns import Column
-from ..io.names import Coded, unify
+from ..io.columns import Column, read_names
+from ..io.names import Coded
 from ..io.numerals import NO_LABEL
 
 # Names with their column or pair of columns, or just columns, which then lend their names.
@@ -73,7 +73,7 @@ class Source:
             sides = [_as_numbers(column) for column in columns]
         else:
             missing = NO_LABEL if self.kind == "text" else ("",)
-            labels, codes = unify([column.coded for column in columns], missing)
+            labels, codes = read_names(columns, missing)
             sides = [as_values(side) for side in codes]
         return Covariate(sides[0], None, labels, self.known_before).with_sides(sides)
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import DataError, Message, Option, Phrase, counted
+from ..errors import DataError, LimitError, Message, Option, Phrase, counted
 from ..io import Table
-from ..io.columns import NO, YES, Column
-from ..io.names import unify
+from ..io.columns import NO, YES, Column, read_names
 from ..io.numerals import NO_NAME, UNPLAYED
 from .covariates import Columns, as_tuple, is_constant, named_columns
 
@@ -18,6 +17,7 @@ NAME_REMEDY = Message(
     Phrase(" (pandas reads the name NA as missing, while btlasso.read_table keeps it)", ""),
 )
 DROP_SELF = Message("correct them, or leave them out with ", Option("drop_self", True))
+_MOST_NAMES = 2_000_000
 _BYE = frozenset({"bye", "(bye)"})
 
 
@@ -54,7 +54,7 @@ class Pairs(NamedTuple):
 
 def read_items(*columns: Column) -> tuple[tuple[str, ...], list[Ints]]:
     """The items that these columns name, and each column as positions in them."""
-    items, sides = unify([column.as_names() for column in columns])
+    items, sides = read_names(columns)
     for column, side in zip(columns, sides, strict=True):
         column.refuse(side < 0, "missing", NAME_REMEDY)
         if not NO_NAME.isdisjoint(column.keys):
@@ -75,6 +75,7 @@ def paired_rows(
 ) -> tuple[Table, Pairs]:
     """The rows that compare two items, and those items. See `without_blanks` for `results`."""
     table.check_header(first, second)
+    _check_row_ids(table[first], table[second])
     table = without_blanks(table, (first, second), *results)
     if not _BYE.isdisjoint([*table[first].keys, *table[second].keys]):
         table = _without(table, table[first].among(_BYE) | table[second].among(_BYE), "with a bye")
@@ -82,6 +83,16 @@ def paired_rows(
         _, (one, other) = read_items(table[first], table[second])
         table = _without(table, one == other, "of an item against itself")
     return table, read_pairs(table[first], table[second], DROP_SELF)
+
+
+def _check_row_ids(*sides: Column) -> None:
+    """Refuse millions of names that meet only a few others, before they are cleaned and sorted."""
+    few, many = sorted(sides, key=lambda side: len(side.coded.values))
+    if (n_names := len(many.coded.values)) > max(_MOST_NAMES, 10 * len(few.coded.values)):
+        raise LimitError(
+            f"column {many.name!r} has {n_names:,} different names, past the limit of "
+            f"{_MOST_NAMES:,}; check that it holds items and not row ids"
+        )
 
 
 def _without(table: Table, unwanted: Bools, what: str) -> Table:
@@ -125,8 +136,7 @@ def read_details(table: Table, details: Details) -> dict[str, Any]:
     elif details.dayfirst is not None:
         raise DataError(Option("dayfirst"), " needs a column of dates; name it in ", Option("time"))
     if details.subject is not None:
-        subjects = table[details.subject].as_names()
-        fields["subjects"], (fields["subject"],) = unify([subjects], NO_NAME)
+        fields["subjects"], (fields["subject"],) = read_names([table[details.subject]], NO_NAME)
     if details.odds is not None:
         fields["odds"] = _read_odds([table[name] for name in as_tuple(details.odds)])
     return fields

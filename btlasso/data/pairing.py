@@ -13,7 +13,7 @@ from ..io.names import unify
 from ..io.table import Table
 from .fields import NAME_REMEDY, read_pairs
 
-_HOME = YES | {"home", "h", "vs", "vs."}
+_HOME = YES | {"home", "h", "vs"}
 _AWAY = NO | {"away", "a", "road", "visitor", "@", "neutral"}
 
 

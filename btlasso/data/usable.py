@@ -92,7 +92,7 @@ def _relative_weight(data: Comparisons) -> Floats | None:
 def _about_missing(
     data: Comparisons, complete: Bools, covariates: tuple[str, ...], scores: bool
 ) -> str:
-    """How many rows were left out, and what they lack."""
+    """How many rows were left out, and what they lack if that is more than the outcome."""
     has_basics = data.complete()
     lacking = {"the outcome": data.outcome < 0}
     if scores:
@@ -100,7 +100,9 @@ def _about_missing(
     lacking |= {repr(name): has_basics & ~data.complete((name,)) for name in covariates}
     lacking["the subject, weight or time"] = ~complete & ~np.any(list(lacking.values()), axis=0)
     causes = [f"{what} in {rows.sum():,}" for what, rows in lacking.items() if rows.any()]
-    return f"Left out {counted((~complete).sum(), 'row')} with missing values: {listing(causes)}."
+    are_unplayed = (complete | lacking["the outcome"]).all()
+    detail = "" if are_unplayed else f": {listing(causes)}"
+    return f"Left out {counted((~complete).sum(), 'row')} with missing values{detail}."
 
 
 def check_times(data: Comparisons) -> None:

@@ -20,14 +20,12 @@ from .origin import Origin, decimal_advice
 _IDENTIFIER = re.compile(r"\0(?:0\d+|\d{16,})\0")
 
 
-def typed_frame(
-    grid: Grid, origin: Origin, dayfirst: bool | None, decimal: str | None
-) -> pd.DataFrame:
-    """The grid as a compact frame, which carries its `origin`."""
-    numerals = _number_columns(grid.columns)
+def typed_frame(grid: Grid, dayfirst: bool | None, decimal: str | None) -> pd.DataFrame:
+    """The grid as a compact frame, which carries its `Origin`."""
+    numerals = _number_columns([column for _, column in grid.columns])
     file_mark = sole_mark(filter(None, [*numerals, *map(_numerals, grid.others)]))
-    typed = []
-    for name, column, numbers in zip(grid.names, grid.columns, numerals, strict=True):
+    origin, typed = grid.origin, []
+    for (name, column), numbers in zip(grid.columns, numerals, strict=True):
         if numbers is None:
             typed.append(_dates_or_text(name, column, origin, dayfirst))
             continue
@@ -45,7 +43,7 @@ def typed_frame(
             typed.append(_as_numbers(column, values))
             if spellings := _two_spellings(column.values, values):
                 origin.respelt[name] = spellings
-    return origin.attach(_frame(grid.names, typed))
+    return origin.attach(_frame([name for name, _ in grid.columns], typed))
 
 
 def plain_frame(compact: pd.DataFrame) -> pd.DataFrame:
@@ -62,13 +60,12 @@ def plain_frame(compact: pd.DataFrame) -> pd.DataFrame:
 
 def retyped(frame: pd.DataFrame, dayfirst: bool | None, decimal: str | None) -> pd.DataFrame:
     """A frame whose columns of text are read as those of a text file are."""
-    texts = {
-        name: without_empty(Coded.of(column.values))
+    texts = [
+        (str(name), without_empty(Coded.of(column.values)))
         for name, column in frame.items()
         if pd.api.types.infer_dtype(column) == "string"
-    }
-    grid = Grid([*map(str, texts)], [*texts.values()], frame.index, [], {})
-    typed = plain_frame(typed_frame(grid, Origin(), dayfirst, decimal))
+    ]
+    typed = plain_frame(typed_frame(Grid(texts, frame.index, [], Origin()), dayfirst, decimal))
     return frame.assign(**{str(name): column.array for name, column in typed.items()})
 
 
@@ -92,7 +89,7 @@ def _number_columns(columns: Sequence[Coded]) -> list[Numerals | None]:
     """
     numerals = [_numerals(column) for column in columns]
     texts = [column for column, numbers in zip(columns, numerals, strict=True) if numbers is None]
-    names = {cell for column in texts for cell in column.values}
+    names = {cell for text in texts for cell in text.values} if any(numerals) else set()
 
     def respells_a_name(column: Coded) -> bool:
         if not (shared := list(names.intersection(column.values))):
@@ -134,13 +131,10 @@ def _dates_or_text(name: str, column: Coded, origin: Origin, dayfirst: bool | No
         return column.spread(truths, None, object if (column.codes < 0).any() else bool)
     if not Dates(column.values[:3]).is_word.any():
         dates = Dates(column.values)
-        order = dates.likeliest_order() if dayfirst is None else dayfirst
-        is_doubtful = dayfirst is None and (dates.open_to_doubt() | dates.year_first()).any()
-        is_faulty = dates.is_word | dates.misfits(order) | dates.swapped()
-        if dates.is_date.any() and not (is_doubtful or is_faulty.any()):
-            if dayfirst is not None or dates.shows_order():
+        if dates.is_date.any() and not any(bad.any() for bad, _, _ in dates.faults(dayfirst)):
+            if (order := dates.shown_order if dayfirst is None else dayfirst) is not None:
                 origin.dayfirst[name] = order
-            return column.spread(dates.values(order), NO_DATE, DATES)
+            return column.spread(dates.values(dayfirst), NO_DATE, DATES)
     return _as_text(column)
 
 

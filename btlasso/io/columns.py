@@ -1,11 +1,9 @@
 """The columns of a user's frame, read by type, with errors that name the cell at fault."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Sequence, Set
+from collections.abc import Collection, Hashable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, Message, Option, counted, listing
 from .dates import DATES, NO_DATE, Dates, from_serials, from_yyyymmdd
-from .names import Coded, name_key
+from .names import Coded, garbled_twins, name_key, unify
 from .numerals import NO_LABEL, Numerals, sole_mark
 from .origin import decimal_advice
 
@@ -64,23 +62,14 @@ class Column:
         """Whether the column is stored as numbers or booleans."""
         return self.values.dtype.kind in "biuf"
 
-    def take(self, rows: Ints) -> Column:
+    def take(self, rows: Ints) -> Self:
         """The values at these positions."""
         origin = rows if self.rows is None else self.rows[rows]
         return replace(self, values=self.values.take(rows), rows=origin)
 
-    def respelling(self, values: Sequence[Any]) -> Column:
+    def respelling(self, values: Sequence[Any]) -> Self:
         """The column with another value in the place of each distinct one."""
         return replace(self, values=self.coded.spread(values, None, object))
-
-    def as_names(self) -> Coded:
-        """The column as the names of items or subjects, unless reading it has merged two."""
-        if self.respelt and self.is_numeric:
-            raise DataError(
-                f"column {self.name!r} has the names {listing(map(repr, self.respelt))}, which are "
-                "one number; spell them alike, or put a letter before each to keep them apart"
-            )
-        return self.coded
 
     def among(self, keys: Set[str]) -> Bools:
         """Which cells have one of these keys. A missing cell has the empty key."""
@@ -88,7 +77,7 @@ class Column:
             return self.coded.spread([key in keys for key in self.keys], "" in keys, bool)
         return self.coded.codes < 0 if "" in keys else np.zeros(len(self.values), bool)
 
-    def refuse(self, bad: Bools, problem: str, remedy: str) -> None:
+    def refuse(self, bad: Bools, problem: str, *remedy: str | Option) -> None:
         """Raise an error for the first of the `bad` rows, if there is one."""
         if not bad.any():
             return
@@ -103,13 +92,13 @@ class Column:
         raise DataError(
             f"column {self.name!r} has {counted(int(bad.sum()), 'value')} {problem}, "
             f"{first} at {where}; ",
-            remedy,
+            *remedy,
         )
 
-    def refuse_values(self, bad: Any, problem: str, remedy: str) -> None:
+    def refuse_values(self, bad: Any, problem: str, *remedy: str | Option) -> None:
         """As `refuse`, with one flag for each distinct value."""
         if any(bad):
-            self.refuse(self.coded.spread(bad, False, bool), problem, remedy)
+            self.refuse(self.coded.spread(bad, False, bool), problem, *remedy)
 
     def numbers(self, remedy: str = "correct or empty those cells") -> Floats:
         """Finite numbers, with NaN for a missing one."""
@@ -163,19 +152,20 @@ class Column:
             if not isinstance(dates, np.ndarray):  # Arrow keeps zoned times in UTC
                 dates = pa.array(pd.Series(dates)).cast(pa.timestamp("us"), safe=False)
             return np.array(dates, DATES)
-        if not self._has_written_dates:
-            numbers = self.numbers()
-            dates = from_yyyymmdd(numbers)
-            if dates is None and "date" in name_key(self.name):  # a cell that lost its format
-                dates = from_serials(numbers)
-            return numbers if dates is None else dates
-        return self._dates_from_text(dayfirst)
+        if self._has_written_dates:
+            for fault in self.dates.faults(dayfirst):
+                self.refuse_values(*fault)
+            return self.coded.spread(self.dates.values(dayfirst), NO_DATE, DATES)
+        numbers = self.numbers()
+        dates = from_yyyymmdd(numbers)
+        if dates is None and "date" in name_key(self.name):  # a cell that lost its format
+            dates = from_serials(numbers)
+        return numbers if dates is None else dates
 
     def date_order(self) -> bool | None:
         """Whether the day comes first, if the dates or their file have shown it."""
-        if self._has_written_dates and self.dates.shows_order():
-            return self.dates.likeliest_order()
-        return self.dayfirst
+        shown = self.dates.shown_order if self._has_written_dates else None
+        return self.dayfirst if shown is None else shown
 
     @cached_property
     def _has_written_dates(self) -> bool:
@@ -184,36 +174,21 @@ class Column:
         sample = Numerals(self.coded.values[:1000])
         return bool(sample.is_number.sum() < sample.is_word.sum())
 
-    def _dates_from_text(self, dayfirst: bool | None) -> NDArray[Any]:
-        dates = self.dates
-        remedy = "write dates with a year, such as 2019-08-31"
-        self.refuse_values(dates.is_word, "that cannot be read as a date", remedy)
-        self.refuse_values(
-            dates.swapped(),
-            "in which a spreadsheet seems to have swapped day and month",
-            "the other dates stayed text, so import the column again as text or use the CSV file",
-        )
-        if dayfirst is None:
-            self.refuse_values(
-                dates.year_first(),
-                "that may begin with the year",
-                Message(
-                    "if so, write dates as 2019-08-31; if the day comes first, pass ",
-                    Option("dayfirst", True),
-                ),
+
+def read_names(
+    columns: Sequence[Column], missing: Collection[str] = ("",)
+) -> tuple[tuple[str, ...], list[Ints]]:
+    """As `unify`, but refusing names that were merged or split when they were saved or read."""
+    names, codes = unify([column.coded for column in columns], missing)
+    garbled = garbled_twins(names)
+    for column in columns:
+        if column.respelt and column.is_numeric:
+            raise DataError(
+                f"column {column.name!r} has the names {listing(map(repr, column.respelt))}, which "
+                "are one number; spell them alike, or put a letter before each to keep them apart"
             )
-            self.refuse_values(
-                dates.open_to_doubt(),
-                "in which day and month cannot be told apart",
-                Message(
-                    "pass ",
-                    Option("dayfirst", True),
-                    " or ",
-                    Option("dayfirst", False),
-                    ", or write dates as 2019-08-31",
-                ),
-            )
-            dayfirst = dates.likeliest_order()
-        problem = f"that cannot have the {'day' if dayfirst else 'month'} first"
-        self.refuse_values(dates.misfits(dayfirst), problem, "write all dates in one order")
-        return self.coded.spread(dates.values(dayfirst), NO_DATE, DATES)
+        if garbled:
+            problem = "spelling another name in a second encoding"
+            remedy = "correct those names, or read the table's parts from separate files"
+            column.refuse(column.among(garbled), problem, remedy)
+    return names, codes

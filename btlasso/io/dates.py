@@ -1,7 +1,7 @@
 """Dates as people write them, with the order of day and month never guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import compress
 from typing import Any
@@ -11,7 +11,8 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from ..arrays import Bools
-from .names import clean, without_marks
+from ..errors import Message, Option
+from .names import clean, name_keys, without_marks
 from .numerals import UNPLAYED
 
 DATES = "datetime64[us]"
@@ -43,60 +44,64 @@ class Dates:
         others = np.isnat(readings[:, 0])
         texts = [without_marks(clean(cell)) for cell in compress(cells, others)]
         readings[others] = np.array([_readings(text) for text in texts], DATES).reshape(-1, 2)
-        self._day_first, self._month_first = readings.T
+        self._cells, self._day_first, self._month_first = cells, *readings.T
         self.is_date: Bools = ~(np.isnat(self._day_first) & np.isnat(self._month_first))
+        is_given = np.array([key not in UNPLAYED for key in name_keys(texts)], bool)
+        self._texts = list(compress(texts, is_given))
         self.is_word: Bools = ~self.is_date
-        self.is_word[others] &= np.array([text.lower() not in UNPLAYED for text in texts], bool)
-        self._is_typed = np.array([isinstance(cell, date) for cell in cells], bool)
-        self._texts = texts
+        self.is_word[others] &= is_given
         # 18-08-10 may as well begin with its year.
         self._dashed = others.copy()
         self._dashed[others] = [bool(re.match(r"\d\d-\d\d-\d\d\b", text)) for text in texts]
+        no_day, no_month = np.isnat(readings[self.is_date]).sum(axis=0)
+        # Whether more cells fit with the day first, or None if all fit either way.
+        self.shown_order = bool(no_day <= no_month) if no_day or no_month else None
 
-    def values(self, dayfirst: bool) -> NDArray[np.datetime64]:
-        """The dates in one of the two orders; NaT where a cell is no date in that order."""
-        return self._day_first if dayfirst else self._month_first
+    def values(self, dayfirst: bool | None = None) -> NDArray[np.datetime64]:
+        """The dates in the given order, or else their own; NaT where a cell does not fit it."""
+        return self._day_first if self._order(dayfirst) else self._month_first
 
-    def misfits(self, dayfirst: bool) -> Bools:
-        """The cells that are dates only in the other order."""
-        return self.is_date & np.isnat(self.values(dayfirst))
+    def faults(self, dayfirst: bool | None) -> Iterator[tuple[Bools, str, str]]:
+        """Each reason to refuse the column: the cells at fault, the problem and its remedy."""
+        remedy = "write dates with a year, such as 2019-08-31"
+        yield self.is_word, "that cannot be read as a date", remedy
+        remedy = "the other dates stayed text, so import the column as text or use the CSV file"
+        yield self._swapped(), "in which a spreadsheet seems to have swapped day and month", remedy
+        if dayfirst is None:
+            day, month = Option("dayfirst", True), Option("dayfirst", False)
+            remedy = Message("if so, write dates as 2019-08-31; if the day comes first, pass ", day)
+            yield self.is_date & self._seem_year_first(), "that may begin with the year", remedy
+            differs = self.is_date & (self._day_first != self._month_first)
+            is_open = self._dashed | (differs & (self.shown_order is None))
+            remedy = Message("pass ", day, " or ", month, ", or write dates as 2019-08-31")
+            yield is_open, "in which day and month cannot be told apart", remedy
+        problem = f"that cannot have the {'day' if self._order(dayfirst) else 'month'} first"
+        misfits = self.is_date & np.isnat(self.values(dayfirst))
+        yield misfits, problem, "write all dates in one order"
 
-    def shows_order(self) -> bool:
-        """Whether some cell is a date in one order only."""
-        return bool(self.misfits(True).any() or self.misfits(False).any())
+    def _order(self, dayfirst: bool | None) -> bool:
+        return self.shown_order is not False if dayfirst is None else dayfirst
 
-    def year_first(self) -> Bools:
-        """The cells such as 23/08/12, if they lie much closer together with the year first."""
-        parts = [_TWO_DIGITS.match(text) for text in self._texts if text.lower() not in UNPLAYED]
+    def _seem_year_first(self) -> bool:
+        """Whether cells such as 23/08/12 lie much closer together with the year first."""
+        parts = [_TWO_DIGITS.match(text) for text in self._texts]
         if not all(parts) or len(parts) < max(self.is_date.sum(), 2):
-            return np.zeros_like(self.is_date)
+            return False
         texts = [f"{_YEARS.convertyear(int(p[1]))}-{p[2]}-{p[3]}" for p in parts if p]
         span = np.ptp(np.array([_parse(text) for text in texts], DATES))
-        usual = self.values(self.likeliest_order())
-        usual = usual[~np.isnat(usual)]
-        return self.is_date & bool(len(usual) and 2 * span < np.ptp(usual))
+        usual = self.values()[~np.isnat(self.values())]
+        return bool(len(usual) and 2 * span < np.ptp(usual))
 
-    def open_to_doubt(self) -> Bools:
-        """The cells whose meaning hangs on an order that the column does not show."""
-        if self.shows_order():
-            return self._dashed
-        return self._dashed | (self.is_date & (self._day_first != self._month_first))
-
-    def swapped(self) -> Bools:
+    def _swapped(self) -> Bools:
         """The date cells of a spreadsheet that read the column in the wrong order.
 
         It leaves 13/08/2018 as text, and makes 10/08/2018 the 8th of October.
         """
-        one_way = self.misfits(True) | self.misfits(False)
-        if not (self._is_typed.any() and one_way.any()):
-            return np.zeros_like(one_way)
-        typed = self._day_first[self._is_typed]
+        is_typed = np.array([isinstance(cell, date) for cell in self._cells], bool)
+        one_way = np.isnat(self._day_first) != np.isnat(self._month_first)
+        typed = self._day_first[is_typed]
         is_early = typed - typed.astype("datetime64[M]") < np.timedelta64(12, "D")
-        return self._is_typed & is_early.all() & (one_way | self._is_typed)[self.is_date].all()
-
-    def likeliest_order(self) -> bool:
-        """Whether more cells fit with the day first."""
-        return bool(self.misfits(True).sum() <= self.misfits(False).sum())
+        return is_typed & one_way.any() & is_early.all() & (one_way | is_typed)[self.is_date].all()
 
 
 def from_yyyymmdd(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:

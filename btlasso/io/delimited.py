@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,7 @@ from pyarrow import csv
 from ..errors import DataError, Option
 from .grid import SAMPLE_ROWS, Choice, Grid, Head, without_empty
 from .names import Coded
-from .origin import file_option
+from .origin import Origin, file_option
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
 # With Central European or Mac encodings among these, Western names are garbled: see docs/data.md.
@@ -23,8 +22,6 @@ _BLOCK_BYTES = 2**24  # which no row may exceed
 _QUOTED = rb'"(?:[^"]++|"")*+'
 _PADDED = re.compile(' +"')
 _TEXT = pa.dictionary(pa.int32(), pa.string())
-# An accented Latin letter in UTF-8, inside a word.
-_UTF8_LETTER = re.compile(rb"[a-z][\xc3-\xc5][\x80-\xbf]|[\xc3-\xc5][\x80-\xbf][a-z]")
 
 
 def read_delimited(
@@ -36,7 +33,7 @@ def read_delimited(
     allow_overflow: bool,
 ) -> Grid:
     """The cells of the wanted columns. `allow_overflow` ignores cells beyond the header."""
-    text, encoding = _as_utf8(raw, encoding)
+    text, origin = _as_utf8(raw, encoding)
     delimiter = _sniff(text) if delimiter is None else _checked(delimiter)
     rows = _first_rows(text, delimiter)
     if delimiter == " " or any(_PADDED.match(cell) for row in rows for cell in row):
@@ -50,44 +47,30 @@ def read_delimited(
     chosen = head.choose(wanted)
     beyond = [] if allow_overflow else [*range(min(len(head.names), length), length + 3)]
     usual = Counter(len(row) for row in rows[head.top :] if any(row)).most_common(1)[0][0]
-    columns = _parse(text, delimiter, usual, sorted({*chosen, *beyond}))
+    table = _parse(text, delimiter, usual, sorted({*chosen, *beyond}))
     if beyond:
-        _check_overflow(columns[length], [columns[i] for i in beyond], head.start)
-    return head.grid(
-        {i: columns[i] for i in chosen},
-        lambda i: _parse(text, delimiter, usual, [i])[i],
-        delimiter=delimiter,
-        encoding=encoding,
-    )
+        _check_overflow(_column(table, length), [_column(table, i) for i in beyond], head.start)
+
+    def read(position: int) -> Coded:
+        whole = table if position in chosen else _parse(text, delimiter, usual, [position])
+        return _column(whole, position)
+
+    return head.grid(chosen, read, origin, delimiter)
 
 
-def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, str | None]:
-    """The text, and the encoding that it had if that was not Unicode."""
+def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, Origin]:
     import chardet
 
-    detected = encoding or chardet.detect(
+    taken = encoding or chardet.detect(
         raw,
         max_bytes=_SAMPLE_CHARACTERS if raw.isascii() else len(raw),
         include_encodings=_ENCODINGS,
         compat_names=False,
     ).get("encoding")
-    if detected is not None:
-        is_ready = detected in ("ascii", "utf-8") and not encoding
-        text = raw if is_ready else raw.decode(detected).encode()
-    if detected is None or b"\0" in text:
+    is_ready = not encoding and taken in ("ascii", "utf-8")
+    if taken is None or b"\0" in (text := raw if is_ready else raw.decode(taken).encode()):
         raise DataError("it is not plain text; save it again as CSV or xlsx")
-    if encoding or detected in _UNICODE:
-        return text, None
-    if mixed := _UTF8_LETTER.search(raw):
-        raise DataError(
-            f"line {_line(raw, mixed.start())} is in UTF-8 and other lines are not, which would "
-            "split names in two; save all of it as UTF-8, or read its parts as separate files"
-        )
-    return text, detected
-
-
-def _line(text: bytes, position: int) -> int:
-    return len(text[: position + 1].splitlines())
+    return text, Origin(None if encoding or taken in _UNICODE else taken)
 
 
 def _start(text: bytes) -> bytes:
@@ -99,11 +82,8 @@ def _sniff(text: bytes) -> str:
 
     lines = [line for line in _start(text).decode().splitlines() if line.strip()][:SAMPLE_ROWS]
     sample = "\n".join(lines)[:_SAMPLE_CHARACTERS]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
-    present = [mark for mark in ",;\t|" if lines and mark in lines[0]]
-    return next(iter(present), " " if all(" " in line.strip() for line in lines) else ",")
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
+    return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
 def _checked(delimiter: str) -> str:
@@ -131,7 +111,8 @@ def _check_quotes(text: bytes, delimiter: str) -> None:
     mark = re.escape(delimiter.encode())
     for cell in re.finditer(rb'(?<![^%b\r\n])%b(")?' % (mark, _QUOTED), text):
         if cell[1] is None:
-            raise DataError(f"line {_line(text, cell.start())} opens a quote that is never closed")
+            line = len(text[: cell.start() + 1].splitlines())
+            raise DataError(f"line {line} opens a quote that is never closed")
 
 
 def _has_row_names(head: Head, text: bytes, delimiter: str) -> bool:
@@ -162,47 +143,22 @@ def _check_overflow(next_cell: Coded, beyond: Sequence[Coded], start: int) -> No
 
 
 def _first_rows(text: bytes, delimiter: str) -> list[list[str]]:
-    table, ragged = _tables(_start(text), delimiter, 1, None)
-    rows = [[cell] for cell in table.column(0).to_pylist()]
-    longer = [
-        row
-        for numbers, part in ragged
-        for row in zip(numbers, *part.to_pydict().values(), strict=True)
-    ]
-    for number, *cells in sorted(longer):
-        rows.insert(number, cells)
-    return rows
+    rows = _parse(_start(text), delimiter, 1).to_pylist()
+    return [[cell for cell in row.values() if cell is not None] for row in rows]
 
 
-def _parse(text: bytes, delimiter: str, usual: int, positions: Sequence[int]) -> dict[int, Coded]:
-    """The columns at these positions. A cell past the end of its row is missing."""
-    table, ragged = _tables(text, delimiter, usual, positions)
-    n_rows = len(table) + sum(len(numbers) for numbers, _ in ragged)
-    is_usual = np.ones(n_rows, bool)
-    for numbers, _ in ragged:
-        is_usual[numbers] = False
-    parts = [(is_usual if ragged else slice(None), table), *ragged]
-    return {position: _column(parts, str(position), n_rows) for position in positions}
+def _column(table: pa.Table, position: int) -> Coded:
+    if str(position) not in table.column_names:
+        return Coded(np.full(len(table), -1, np.int8), [])
+    column = Coded.of_arrow(table[str(position)])
+    return Coded(column.codes.astype(np.min_scalar_type(-2 - len(column.values))), column.values)
 
 
-def _column(parts: Sequence[tuple[Any, pa.Table]], name: str, n_rows: int) -> Coded:
-    """One column of all the parts. Each block of each part comes with a dictionary of its own."""
-    present = [(rows, part) for rows, part in parts if part.schema.get_field_index(name) >= 0]
-    blocks = [(rows, part[name].chunks) for rows, part in present]
-    dictionaries = [block.dictionary for _, own in blocks for block in own]
-    merged = pa.chunked_array(dictionaries, pa.string()).combine_chunks().dictionary_encode()
-    codes = np.full(n_rows, -1, np.min_scalar_type(-2 - len(merged.dictionary)))
-    ends = np.cumsum([len(dictionary) for dictionary in dictionaries], dtype=int)
-    recodings = iter(np.split(merged.indices.to_numpy().astype(codes.dtype), ends))
-    for rows, own in blocks:
-        codes[rows] = np.concatenate([next(recodings)[block.indices.to_numpy()] for block in own])
-    return Coded(codes, merged.dictionary.to_pylist())
+def _parse(text: bytes, delimiter: str, length: int, positions: Sequence[int] = ()) -> pa.Table:
+    """The columns at these positions, or all. A cell past the end of its row is null.
 
-
-def _tables(
-    text: bytes, delimiter: str, length: int, positions: Sequence[int] | None
-) -> tuple[pa.Table, list[tuple[list[int], pa.Table]]]:
-    """The rows of one `length`, and for each other length its row numbers and its rows."""
+    pyarrow reads rows of one `length`, so the others are set aside and read by their own.
+    """
     ragged: dict[int, dict[int, str]] = defaultdict(dict)
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -210,7 +166,6 @@ def _tables(
         return "skip"
 
     names = [str(position) for position in range(length)]
-    chosen = names if positions is None else [names[i] for i in positions if i < length]
     table = csv.read_csv(
         pa.BufferReader(text),
         # With threads, the rows that are set aside have no numbers.
@@ -222,12 +177,16 @@ def _tables(
             invalid_row_handler=set_aside,
         ),
         csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string() if positions is None else _TEXT),
-            include_columns=chosen or names[:1],
+            column_types=dict.fromkeys(names, _TEXT if positions else pa.string()),
+            include_columns=[names[i] for i in positions if i < length],
             check_utf8=False,  # decoding has done so
         ),
     )
-    return table, [
-        (list(rows), _tables("\n".join(rows.values()).encode(), delimiter, other, positions)[0])
-        for other, rows in ragged.items()
-    ]
+    if not ragged:
+        return table
+    texts = {other: "\n".join(rows.values()).encode() for other, rows in ragged.items()}
+    parts = [_parse(part, delimiter, other, positions) for other, part in texts.items()]
+    table = pa.concat_tables([table, *parts], promote_options="default")
+    aside = [number for rows in ragged.values() for number in rows]
+    numbers = np.append(np.delete(np.arange(len(table)), aside), aside)
+    return table.take(numbers.argsort(kind="stable"))

@@ -1,7 +1,6 @@
 """Finding the table among the cells of a text file or a sheet."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from statistics import median_high
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,25 +10,22 @@ import pandas as pd
 from ..arrays import Bools
 from ..errors import DataError, suggestion
 from .dates import Dates
-from .names import Coded, clean, clean_all, name_key
+from .names import Coded, are_clean, clean, name_key
 from .numerals import Numerals
-from .origin import NO_HEADER
+from .origin import NO_HEADER, Origin
 
 Choice: TypeAlias = Iterable[Hashable] | Callable[[str], bool] | None
 SAMPLE_ROWS = 50
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """A table's cells, clean but not yet read as numbers or dates."""
 
-    names: list[str]
-    columns: list[Coded]
+    columns: list[tuple[str, Coded]]  # with their names, which may repeat
     lines: pd.Index
     others: list[Coded]  # the top of each column that was not chosen, which may show a decimal mark
-    headings: dict[str, bool]  # see `Origin`
+    origin: Origin
     delimiter: str | None = None
-    encoding: str | None = None
 
 
 class Head(NamedTuple):
@@ -88,13 +84,14 @@ class Head(NamedTuple):
         return without_empty(Coded.of(np.array(cells, object)))
 
     def grid(
-        self, columns: Mapping[int, Coded], read: Callable[[int], Coded], **origin: str | None
+        self,
+        chosen: Sequence[int],
+        read: Callable[[int], Coded],
+        origin: Origin,
+        delimiter: str | None = None,
     ) -> Grid:
-        """The table in these whole columns, without empty rows and repeats of the header.
-
-        `read` gives the column at any other position.
-        """
-        columns = {position: without_empty(column) for position, column in columns.items()}
+        """The `chosen` columns, as `read` gives them, without empty rows or repeated headers."""
+        columns = {position: without_empty(read(position)) for position in chosen}
         is_data = np.logical_or.reduce([column.codes >= 0 for column in columns.values()])
         is_data[: self.start] = False
         others = {i: self.sample(i) for i in range(len(self.names)) if i not in columns}
@@ -102,22 +99,14 @@ class Head(NamedTuple):
         witness = next((position for position in others if self.names[position]), None)
         if witness is not None and is_repeat[self.start :].any():  # columns A and B, items A and B
             is_repeat &= self._like_header({witness: without_empty(read(witness))})
-        rows = _positions(is_data & ~is_repeat)
-        body = {position: _rows_of(column, rows) for position, column in columns.items()}
-        headings = _headings(self.names, body | others) if self.has_header else {}
-        if headings and not any(headings.values()):  # rows that equal such a header are data
-            rows = _positions(is_data)
-            body = {position: _rows_of(column, rows) for position, column in columns.items()}
-        kept = [i for i, c in body.items() if c.values or (self.has_header and self.names[i])]
+        lines, body = _rows_of(columns, is_data & ~is_repeat)
+        origin.headings = _headings(self.names, body | others) if self.has_header else {}
+        if origin.headings and not any(origin.headings.values()):
+            lines, body = _rows_of(columns, is_data)  # rows that equal such a header are data
         labels = self.labels
-        return Grid(
-            [labels[position] for position in kept],
-            [body[position] for position in kept],
-            pd.RangeIndex(1, len(is_data) + 1)[rows],
-            list(others.values()),
-            headings,
-            **origin,
-        )
+        kept = [i for i, c in body.items() if c.values or (self.has_header and self.names[i])]
+        named = [(labels[position], body[position]) for position in kept]
+        return Grid(named, lines, list(others.values()), origin, delimiter)
 
     def _like_header(self, columns: Mapping[int, Coded]) -> Bools:
         return np.logical_and.reduce([c.codes == c.codes[self.top] for c in columns.values()])
@@ -148,20 +137,17 @@ def without_empty(column: Coded) -> Coded:
 
 
 def _cleaned(cells: Sequence[Any]) -> Any:
-    if all(isinstance(cell, str) for cell in cells):
-        return clean_all(cells)
+    if are_clean(cells):
+        return cells
     return [clean(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _positions(mask: Bools) -> Any:
-    """The marked rows, as a slice if they are one run, which spares a copy of each column."""
+def _rows_of(columns: Mapping[int, Coded], mask: Bools) -> tuple[pd.Index, dict[int, Coded]]:
+    """The line numbers and the cells of the marked rows. One run of rows needs no copy."""
     start, count = int(mask.argmax()), int(np.count_nonzero(mask))
-    is_run = mask[start : start + count].all()
-    return slice(start, start + count) if is_run else np.flatnonzero(mask)
-
-
-def _rows_of(column: Coded, rows: Any) -> Coded:
-    return Coded(column.codes[rows], column.values).without_unused()
+    rows = slice(start, start + count) if mask[start : start + count].all() else mask
+    cells = {i: Coded(c.codes[rows], c.values).without_unused() for i, c in columns.items()}
+    return pd.RangeIndex(1, len(mask) + 1)[rows], cells
 
 
 def _headings(names: Sequence[str], columns: Mapping[int, Coded]) -> dict[str, bool]:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, compress
@@ -26,6 +25,12 @@ _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF, *range
 # What word processors make of apostrophes, quotes, hyphens and slashes.
 _TYPEWRITTEN = str.maketrans("‘’ʼ“”‐–—−⁄", "'''\"\"----/")
 _MARKS = re.compile(r"(?<=\S)(?: ?(?:\([^()]*\)|\[[^\[\]]*\]|[*†‡]))+$")
+# Punctuation that stands for a space, as in Saint-Etienne or model_a, and that which stands for
+# nothing, as in F.C. or King's. Before a digit it always counts, since 3.5 is not 35.
+_JOINING = re.compile(r"[-_.,](?<=\w.)(?<!\b\w\.)(?=[^\W\d_])")
+_SPARE = re.compile(r"[.,'](?<=\w.)(?<!'\B)(?!\d)")
+# How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
+_GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)
 _BLOCK_ROWS = 2**17
 
@@ -63,7 +68,7 @@ class Coded:
     @cached_property
     def texts(self) -> Sequence[str]:
         """Each distinct value as it is shown."""
-        return clean_all(self.values)
+        return _clean_all(self.values)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -101,13 +106,17 @@ def clean(name: object) -> str:
     return " ".join(text.split())
 
 
-def clean_all(names: Sequence[Any]) -> Sequence[str]:
-    """As `clean`, without a call for each name where all are clean already."""
-    with suppress(TypeError):
+def are_clean(names: Sequence[Any]) -> bool:
+    """Whether all are text that `clean` would leave alone, found without a call for each."""
+    try:
         text = "\0".join(names)
-        if clean(text) == text and " \0" not in text and "\0 " not in text:
-            return names
-    return [clean(name) for name in names]
+    except TypeError:
+        return False
+    return clean(text) == text and " \0" not in text and "\0 " not in text
+
+
+def _clean_all(names: Sequence[Any]) -> Sequence[str]:
+    return names if are_clean(names) else [clean(name) for name in names]
 
 
 def without_marks(text: str) -> str:
@@ -116,7 +125,7 @@ def without_marks(text: str) -> str:
 
 
 def name_key(name: object) -> str:
-    """The key by which names match, whatever their case, spacing, typography and Unicode form.
+    """The key by which names match, whatever their case, spacing, punctuation and Unicode form.
 
     The numbers 7 and 7.0 and the text ``"7"`` share a key.
     """
@@ -125,20 +134,27 @@ def name_key(name: object) -> str:
 
 def name_keys(names: Sequence[Any]) -> list[str]:
     """The `name_key` of each name."""
-    return _fold_all(clean_all(names))
+    return _fold_all(_clean_all(names))
 
 
 def _fold_all(texts: Sequence[str]) -> list[str]:
     joined = "\n".join(texts)  # clean text has no line breaks
-    if not texts or not joined.isascii():
-        return [_fold(text) for text in texts]
-    return list(texts) if (lower := joined.lower()) == joined else lower.split("\n")
+    return list(texts) if (folded := _fold(joined)) == joined else folded.split("\n")
 
 
 def _fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return normalize("NFKC", normalize("NFKC", text).casefold()).translate(_TYPEWRITTEN)
+    if not text.isascii():
+        text = normalize("NFKC", normalize("NFKC", text).casefold()).translate(_TYPEWRITTEN)
+    return _SPARE.sub("", _JOINING.sub(" ", text.lower()))
+
+
+def garbled_twins(names: Sequence[str]) -> set[str]:
+    """The keys of names such as KÃ¶ln, if another, such as Köln, has the same plain letters."""
+    if "".join(names).isascii():
+        return set()
+    plain = {name: re.sub(r"(?a)\W", "", name).lower() for name in names if not name.isascii()}
+    uses = Counter(plain.values())
+    return {name_key(name) for name in plain if uses[plain[name]] > 1 and _GARBLED.search(name)}
 
 
 def find_items(known: Sequence[str], names: Sequence[str], unknown: Unknown = "error") -> Ints:
@@ -148,7 +164,9 @@ def find_items(known: Sequence[str], names: Sequence[str], unknown: Unknown = "e
     """
     check_choice("unknown", unknown, get_args(Unknown))
     position = {key: i for i, key in enumerate(name_keys(known))}
-    found = np.array([position.get(key, -1) for key in name_keys(names)], np.int32)
+    exact = {name: i for i, name in enumerate(known)}  # a saved fit may hold two with one key
+    pairs = zip(names, name_keys(names), strict=True)
+    found = np.array([exact.get(name, position.get(key, -1)) for name, key in pairs], np.int32)
     strangers = [clean(name) for name, i in zip(names, found, strict=True) if i < 0]
     if strangers and unknown == "error":
         hints = " ".join(f"For {name!r}, {suggestion(name, known)}" for name in strangers[:3])
@@ -176,8 +194,8 @@ def unify(
         for text in _best_last(columns):
             shown[name_by_text[text]] = text
     order = _sorting(shown)
-    if absent := set(missing).intersection(folded):
-        order = order[[_fold(text) not in absent for text in shown[order]]]
+    if absent := [name_of[folded.index(key)] for key in set(missing).intersection(folded)]:
+        order = order[~np.isin(order, absent)]
     position = np.full(len(shown), -1)
     position[order] = np.arange(len(order))
     return tuple(shown[order]), _recoded(columns, position[name_of])

@@ -54,4 +54,5 @@ class Origin:
         if self.encoding is None:
             return ()
         start = f"A file was not Unicode, and was read as {self.encoding}. If names look wrong, "
-        return (Message(start, "give its encoding with ", file_option("encoding"), "."),)
+        others = ", such as cp1250 for Central Europe or mac-roman for an older Mac."
+        return (Message(start, "give its encoding with ", file_option("encoding"), others),)

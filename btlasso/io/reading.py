@@ -13,7 +13,6 @@ from .cells import plain_frame, retyped, typed_frame
 from .delimited import read_delimited
 from .formats import format_of, read_bytes, read_typed
 from .grid import Choice, choose
-from .origin import Origin
 from .workbooks import read_workbook
 
 
@@ -81,22 +80,12 @@ def read_table(
       winner loser  lead
     0    Ash   Elm   1.5
     """
-    frame, lines = read_sheet(
-        path,
-        header=header,
-        delimiter=delimiter,
-        columns=columns,
-        dayfirst=dayfirst,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-    )
+    frame, lines = read_sheet(path, header, delimiter, columns, dayfirst, decimal, encoding, sheet)
     return frame if lines is None else plain_frame(frame)
 
 
 def read_sheet(
     path: FilePath,
-    *,
     header: bool = True,
     delimiter: str | None = None,
     columns: Choice = None,
@@ -124,8 +113,7 @@ def read_sheet(
                 frame = retyped(frame, dayfirst, decimal)
             return Sheet(frame, None)
         del raw
-        origin = Origin(encoding=None if encoding else grid.encoding, headings=grid.headings)
-        return Sheet(typed_frame(grid, origin, dayfirst, decimal), grid.lines)
+        return Sheet(typed_frame(grid, dayfirst, decimal), grid.lines)
 
 
 def _refuse_unused(

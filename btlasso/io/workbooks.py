@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import DataError, Option, Phrase, listing, suggestion
 from .grid import SAMPLE_ROWS, Choice, Grid, Head
 from .names import Coded
+from .origin import Origin
 
 
 def read_workbook(raw: bytes, has_header: bool, sheet: str | None, wanted: Choice) -> Grid:
@@ -15,11 +16,7 @@ def read_workbook(raw: bytes, has_header: bool, sheet: str | None, wanted: Choic
     rows = _sheet(raw, sheet).to_python(skip_empty_area=False)
     first = next((number for number, row in enumerate(rows) if any(c != "" for c in row)), 0)
     head, cells = Head.of(rows[: first + 2 * SAMPLE_ROWS], has_header), np.array(rows, object)
-
-    def column(position: int) -> Coded:
-        return Coded.of(cells[:, position])
-
-    return head.grid({position: column(position) for position in head.choose(wanted)}, column)
+    return head.grid(head.choose(wanted), lambda position: Coded.of(cells[:, position]), Origin())
 
 
 def _sheet(raw: bytes, name: str | None) -> Any:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from btlasso import Comparisons, DataError
+from btlasso import Comparisons, DataError, LimitError
 from btlasso.data import find_items, name_key
 from tests.data.common import outcomes
 
@@ -257,3 +257,58 @@ def test_a_long_column_keeps_its_late_names_and_its_gaps(dtype):
     assert data.items == ("Ash", "Elm", "Oak", "Yew")
     assert data.first.tolist() == [2, 1] * 150_000 + [0]
     assert data.subject.tolist() == [-1, *data.first[1:].tolist()]
+
+
+@pytest.mark.parametrize(
+    ("usual", "typed"),
+    [
+        ("Wren", "Wren."),
+        ("St. Pauli", "St Pauli"),
+        ("St. Pauli", "St.Pauli"),
+        ("FC Köln", "F.C. Köln"),
+        ("Saint-Étienne", "Saint Étienne"),
+        ("Man City", "man_city"),
+        ("King’s Lynn", "Kings Lynn"),
+        ("Smith, J.", "Smith J"),
+    ],
+)
+def test_punctuation_does_not_split_a_name(usual, typed):
+    rows = {"first": [usual, typed, "Ash"], "second": ["Ash", "Ash", usual]}
+    data = Comparisons.from_matches(rows | {"won": [typed, usual, "Ash"]}, outcome="won")
+    assert data.items == ("Ash", usual) and data.outcome.tolist() == [0, 0, 0]
+    assert find_items(data.items, [typed]).tolist() == [1]
+
+
+def test_signs_that_carry_meaning_keep_names_apart():
+    names = ["GPT-3.5", "GPT-35", "C", "C++", "C#", "C-", "C'", ".NET", "NET", "x-1", "x 1", "1,5"]
+    data = Comparisons.from_wins({"winner": names, "loser": "15"})
+    assert data.items == tuple(sorted([*names, "15"]))
+
+
+def test_two_known_items_with_one_key_are_each_found():
+    assert find_items(["Wren", "Wren."], ["Wren.", "Wren"]).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["Köln", "Almería", "Città", "Évian", "İstanbul", "Příbram"])
+@pytest.mark.parametrize("column", ["winner", "judge", "town"])
+def test_a_name_in_two_encodings_is_refused(name, column):
+    rows = {"winner": "Ash", "loser": "Elm", "judge": "j", "town": "t"}
+    garbled = name.encode().decode("cp1252")
+    options = {"subject": "judge", "covariates": ["town"]}
+    with pytest.raises(DataError, match=f"'{column}' has 1 value .* second encoding.* row 1"):
+        Comparisons.from_wins(rows | {column: [name, garbled]}, **options)
+    assert (
+        len(Comparisons.from_wins(rows | {column: [garbled, "Müller", "Möller"]}, **options)) == 3
+    )
+
+
+def test_row_ids_are_refused_as_they_are_read():
+    with pytest.raises(LimitError, match=r"'winner' has 2,000,001 different names.*row ids"):
+        Comparisons.from_wins({"winner": np.arange(2_000_001), "loser": -1})
+
+
+@pytest.mark.parametrize("header", [("Model A", "Model B"), ("Model.A", "Model.B")])
+def test_an_arena_may_spell_out_its_columns(header):
+    votes = dict(zip(header, ["Ash", "Elm"], strict=True))
+    data = Comparisons.from_arena(votes | {"Winner": ["Model B", "model_a", "Tie (both bad)"]})
+    assert data.outcome.tolist() == [2, 0, 1]

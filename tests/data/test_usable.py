@@ -55,7 +55,7 @@ def test_rows_left_out_play_no_part_in_weights_or_decay():
     assert_allclose(rows.decay, 0.5 ** ((38 - kept["round"]) / 2))
     assert_allclose(rows.weight, rows.decay * kept["w"] / kept["w"].mean())
     assert rows.notes == (
-        "Left out 1 row with missing values: the outcome in 1.",
+        "Left out 1 row with missing values.",
         "Left out 3 rows with a weight of zero.",
     )
 

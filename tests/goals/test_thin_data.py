@@ -81,7 +81,7 @@ def test_unplayed_matches_are_left_out_and_predicted():
     fit = bt.GoalModel().fit(data)
     assert (fit.n_obs, fit.notes) == (
         100,
-        ("Left out 20 rows with missing values: the outcome in 20.",),
+        ("Left out 20 rows with missing values.",),
     )
     assert_frame_equal(fit.tidy(), bt.GoalModel().fit(read(FRAME[:100])).tidy())
     assert fit.predict(data).dropna().index.equals(data.index)

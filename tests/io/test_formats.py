@@ -157,6 +157,7 @@ def test_many_different_numbers_read_as_few_do(saved):
         ("cp1252", ["España", "Curaçao"]),
         ("cp1252", ["Brøndby", "Malmö"]),
         ("cp1252", ["Saint-Étienne", "Nîmes"]),
+        ("cp1252", ["O’Neil", "D’Arcy"]),
         ("cp1254", ["Beşiktaş", "Başakşehir"]),
         ("cp1251", ["Спартак", "Локомотив"]),
     ],
@@ -172,3 +173,8 @@ def test_without_a_header_a_sparse_first_row_is_data(saved):
     assert frame["1"].tolist() == [*"ABC"] and list(frame) == [*"1234"]
     with pytest.raises(DataError, match="line 2 has more cells"):
         read_table(saved("A,B\nPauli, St.,C\nC,A\n"), header=False)
+
+
+def test_spaces_part_cells_that_hold_commas(saved):
+    frame = read_table(saved('winner loser x\n"St. Pauli" Ash 1,5\nAsh Elm 2,5\n'))
+    assert frame.to_numpy().tolist() == [["St. Pauli", "Ash", 1.5], ["Ash", "Elm", 2.5]]
