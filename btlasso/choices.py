@@ -19,6 +19,7 @@ PairedKind = Literal["levels", "cumulative", "outcomes", "eta", "strength"]
 GoalKind = Literal["outcomes", "goals", "scores", "total", "handicap", "both_score"]
 SharedRate = Literal["intercept", "teams", "both"]
 Prior = Literal["hierarchical", None]
+Decimal = Literal[".", ","]
 
 N_LAMBDAS = 30
 CV_FOLDS = 10

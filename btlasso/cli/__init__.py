@@ -23,14 +23,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Without `argv`, act as the whole program."""
     if argv is None:
         _own_the_process()
-    arguments = parse(argv)
+    flags = parse(argv)
     try:
-        with plain_warnings(arguments.command):
-            import_module(f".{arguments.command}", __name__).run(arguments).show(arguments)
+        with plain_warnings(flags.command):
+            import_module(f".{flags.command}", __name__).run(flags)
+            sys.stdout.flush()
     except BrokenPipeError:  # as under `head`; the files are already written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except BTLassoError as error:
-        return _fail(for_command_line(error.message, arguments.command))
+        return _fail(for_command_line(error.message, flags.command))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
@@ -43,7 +44,7 @@ def _own_the_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The libraries load a great many lasting objects. Searching them for garbage, above all at
     # exit, would take a quarter of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     codecs.register_error("btlasso", _spell_out)
     for stream in (sys.stdout, sys.stderr):

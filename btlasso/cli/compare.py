@@ -1,6 +1,5 @@
 """``btlasso compare``: score several models' forecasts on the same held-out matches."""
 
-from argparse import Namespace
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,14 @@ import btlasso as bt
 
 from ..design.terms import Term
 from ..evaluation.forecasters import Forecaster
-from .files import report_files, table_files, with_notes
-from .flags import UsageError, given, refuse
+from .files import report_files, table_files
+from .flags import Flags, UsageError
 from .models import abilities
 from .order import choose_order, with_order
-from .outputs import COMPARISON, REPORT, OutputFolder
-from .parser import GOAL_FAMILIES
-from .printing import Printout
+from .outputs import REPORT, OutputFolder
+from .parser.models import GOAL_FAMILIES
+from .parser.values import COMPARISON
+from .printing import show
 from .reading import read_data
 
 _NAMES = {
@@ -30,43 +30,41 @@ _MOST_GOALS = 50  # of one side in one match; higher scores are points, not goal
 _HINDSIGHT = "Folds train on later matches too. To forecast from the past alone, use --rolling."
 
 
-def run(arguments: Namespace) -> Printout:
-    """Compare, write the files, and return what to print."""
-    folder = OutputFolder(arguments.out, arguments.force)
+def run(flags: Flags) -> None:
+    """Compare, write the files, and print the scores."""
+    folder = OutputFolder(flags)
     folder.check(["scores.csv", "forecasts.csv", COMPARISON, REPORT])
-    splits = _splits(arguments)
-    data, notes = read_data(arguments)
-    order, about_order = choose_order(arguments, data)
+    splits = _splits(flags)
+    data, notes = read_data(flags)
+    order, about_order = choose_order(flags, data)
     notes += about_order
     data = with_order(data, order)
     if data.time is not None and isinstance(splits, bt.Folds):
         notes.append(_HINDSIGHT)
-    board = bt.compare(_models(arguments, data), data, splits, **given(arguments, ["n_jobs"]))
+    board = bt.compare(_models(flags, data), data, splits, **flags.given("n_jobs"))
     tables = {"scores": board.tidy(), "forecasts": board.forecasts()}
-    files = table_files(tables) | {COMPARISON: board.save}
-    written = folder.write(files | report_files(board.title, with_notes(board.sections(), notes)))
-    return Printout(written, [board], notes=notes, tables=tables)
+    files = table_files(tables) | report_files(board, board.sections(), notes, COMPARISON)
+    show(flags, folder.write(files), [board], tables, notes)
 
 
-def _splits(arguments: Namespace) -> bt.Folds | bt.Rolling:
-    if arguments.rolling is not None:
-        refuse(arguments, ["folds", "seed"], "with --rolling")
-        return bt.Rolling(arguments.rolling, arguments.start)
-    refuse(arguments, ["start"], "without --rolling")
-    count = [] if arguments.folds is None else [arguments.folds]
-    return bt.Folds(*count, **given(arguments, ["seed"]))
+def _splits(flags: Flags) -> bt.Folds | bt.Rolling:
+    if flags.rolling is not None:
+        flags.refuse(["folds", "seed"], "with --rolling")
+        return bt.Rolling(flags.rolling, flags.start)
+    flags.refuse(["start"], "without --rolling")
+    return bt.Folds(*flags.given("folds").values(), **flags.given("seed"))
 
 
-def _models(arguments: Namespace, data: bt.Comparisons) -> dict[str, Forecaster]:
-    wanted: list[Any] = arguments.models or _suited(data, arguments.link)
+def _models(flags: Flags, data: bt.Comparisons) -> dict[str, Forecaster]:
+    wanted: list[Any] = flags.models or _suited(data, flags.link)
     if not set(wanted) & _NAMES.keys() - set(GOAL_FAMILIES):
-        refuse(arguments, ["abilities", "link"], "without a paired model, such as --models binary")
-    names = _NAMES | ({"binary": "Thurstone"} if arguments.link == "probit" else {})
-    terms: list[Term] = [*[bt.Order()] * data.ordered, *abilities(arguments)]
+        flags.refuse(["abilities", "link"], "without a paired model, such as --models binary")
+    names = _NAMES | ({"binary": "Thurstone"} if flags.link == "probit" else {})
+    terms: list[Term] = [*[bt.Order()] * data.ordered, *abilities(flags)]
     models: dict[str, Forecaster] = {
-        names[family]: bt.GoalModel(family, **given(arguments, ["half_life", "drift"]))
+        names[family]: bt.GoalModel(family, **flags.given("half_life", "drift"))
         if family in GOAL_FAMILIES
-        else bt.Model(*terms, family=family, **given(arguments, ["half_life", "link"]))
+        else bt.Model(*terms, family=family, **flags.given("half_life", "link"))
         for family in wanted
         if family in _NAMES
     }

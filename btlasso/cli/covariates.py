@@ -1,74 +1,54 @@
 """The covariates that the effects name, and the tables of items and subjects that hold some."""
 
 import math
-from argparse import Namespace
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from ..data import Comparisons, name_key
 from ..errors import suggestion
 from ..io import Table, read_sheet
-from .flags import UsageError, flag, given, refuse
-from .parser import EFFECT_OPTIONS
+from .flags import Flags, UsageError
 from .parser.values import number_or_text
 
 Effects = dict[str, tuple[Any, ...]]  # each covariate's columns
 
+_EFFECTS = ("item_effect", "global_effect", "subject_effect", "order_effect")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
-@dataclass(frozen=True)
 class Covariates:
-    """What to read from the files themselves, and what to join from other tables."""
+    """What the flags ask to read from the files themselves, and to join from other tables."""
 
-    sided: Effects  # with a value for each side
-    personal: Effects  # of the subject
-    labelled: list[str]
-    item_table: dict[str, Any]
-    subject_table: dict[str, Any]
-
-    @classmethod
-    def of(cls, arguments: Namespace) -> Self:
-        """The covariates that the flags ask for."""
-        item, common, subject, order = (getattr(arguments, o, None) or [] for o in EFFECT_OPTIONS)
+    def __init__(self, flags: Flags) -> None:
+        item, common, subject, order = (vars(flags).get(kind) or [] for kind in _EFFECTS)
         names = [name for name, _ in (*item, *common, *subject, *order)]
-        for name in names:
-            if names.count(name) > 1:
-                raise UsageError(
-                    f"two effects are named {name!r}; drop one, or rename it as NAME=COL"
-                )
-        labelled = getattr(arguments, "categorical", None) or []
-        for name in labelled:
-            if name not in names:
-                raise UsageError(
-                    f"--categorical names no effect {name!r}; {suggestion(name, names)}"
-                )
-        sided, personal = dict([*item, *common]), dict([*subject, *order])
-        for name, parts in given(arguments, ["proxy", "through"]).values():
-            if parts != (name,) or name not in sided:  # a plain name may be that of an effect
-                sided[name] = parts
-        for column in given(arguments, ["subject"]).values():  # its numbers are ids
-            key = [name_key(column)]
-            ids = [name for name, parts in personal.items() if [*map(name_key, parts)] == key]
-            labelled = [*labelled, *ids]
-        item_table = _side_table(arguments, "item", sided, labelled)
-        subject_table = _side_table(arguments, "subject", personal, labelled)
-        return cls(sided, personal, labelled, item_table, subject_table)
-
-    @property
-    def in_files(self) -> Effects:
-        """The covariates that the files themselves hold."""
-        return self.sided | self.personal
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise UsageError(
+                f"two effects are named {twice[0]!r}; drop one, or rename it as NAME=COL"
+            )
+        self._labelled = list(vars(flags).get("categorical") or ())
+        if stray := [name for name in self._labelled if name not in names]:
+            hint = suggestion(stray[0], names)
+            raise UsageError(f"--categorical names no effect {stray[0]!r}; {hint}")
+        self._sided, self._personal = dict([*item, *common]), dict([*subject, *order])
+        for name, parts in flags.given("proxy", "through").values():
+            if parts != (name,) or name not in self._sided:  # a plain name may be an effect's
+                self._sided[name] = parts
+        if flags.subject is not None:  # its numbers are ids
+            key = [name_key(flags.subject)]
+            self._labelled += [n for n, c in self._personal.items() if [*map(name_key, c)] == key]
+        self._item_table = _side_table(flags, "item", self._sided, self._labelled)
+        self._subject_table = _side_table(flags, "subject", self._personal, self._labelled)
+        self.in_files: Effects = self._sided | self._personal
 
     def options(self, table: Table, by_side: bool = False) -> dict[str, Any]:
         """The options that read them. `by_side` is for a table with a row for each side."""
         if not self.in_files:
             return {}
-        sided = {name: _with_number(parts, table) for name, parts in self.sided.items()}
-        labelled = {"categorical": [name for name in self.labelled if name in self.in_files]}
+        sided = {name: _with_number(parts, table) for name, parts in self._sided.items()}
+        labelled = {"categorical": [name for name in self._labelled if name in self.in_files]}
         if by_side:
-            return {"covariates": sided, "subject_covariates": self.personal, **labelled}
-        return {"covariates": sided | self.personal, **labelled}
+            return {"covariates": sided, "subject_covariates": self._personal, **labelled}
+        return {"covariates": sided | self._personal, **labelled}
 
     def columns(self, table: Table | None = None) -> list[str]:
         """Their columns, without the numbers that stand for one in this table."""
@@ -78,9 +58,9 @@ class Covariates:
 
     def joined(self, data: Comparisons) -> Comparisons:
         """The data with the covariates of the other tables."""
-        if self.item_table:
-            data = data.with_item_covariates(**self.item_table)
-        return data.with_subject_covariates(**self.subject_table) if self.subject_table else data
+        if self._item_table:
+            data = data.with_item_covariates(**self._item_table)
+        return data.with_subject_covariates(**self._subject_table) if self._subject_table else data
 
 
 def _with_number(parts: tuple[str, ...], table: Table) -> tuple[str | float, ...]:
@@ -90,26 +70,24 @@ def _with_number(parts: tuple[str, ...], table: Table) -> tuple[str | float, ...
     return tuple(values) if (len(parts), len(numbers)) == (2, 1) else parts
 
 
-def _side_table(
-    arguments: Namespace, kind: str, effects: Effects, labelled: list[str]
-) -> dict[str, Any]:
+def _side_table(flags: Flags, kind: str, effects: Effects, labelled: list[str]) -> dict[str, Any]:
     """How to join the table of items or subjects. The effects that it supplies leave `effects`."""
-    file = getattr(arguments, f"{kind}_table", None)
+    file = vars(flags).get(f"{kind}_table")
     if file is None:
-        refuse(arguments, [f"{kind}_key"], f"without {flag(kind)}-table")
+        flags.refuse([f"{kind}_key"], f"without --{kind}-table")
         return {}
     is_text = file.suffix.lower() in _TEXT_SUFFIXES
-    sheet = read_sheet(file, **given(arguments, ["dayfirst", "decimal", *["encoding"] * is_text]))
+    sheet = read_sheet(file, **flags.given("dayfirst", "decimal", *["encoding"] * is_text))
     frame = sheet.frame
     columns = {(name_key(column),) for column in frame}
     found = [name for name, parts in effects.items() if tuple(map(name_key, parts)) in columns]
     if not found:
-        flags = "--global-effect or --item-effect" if kind == "item" else "--subject-effect"
+        uses = "--global-effect or --item-effect" if kind == "item" else "--subject-effect"
         hint = suggestion(next(iter(effects), ""), frame.columns[1:])
-        raise UsageError(f"no effect uses {file}; name one of its columns in {flags}: {hint}")
+        raise UsageError(f"no effect uses {file}; name one of its columns in {uses}: {hint}")
     return {
         "frame": sheet,
-        "key": getattr(arguments, f"{kind}_key") or frame.columns[0],
+        "key": getattr(flags, f"{kind}_key") or frame.columns[0],
         "covariates": {name: effects.pop(name) for name in found},
         "categorical": [name for name in labelled if name in found],
     }

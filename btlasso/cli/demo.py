@@ -1,7 +1,6 @@
 """``btlasso demo``: the analysis of Groll, Schauberger and Tutz (2016) on one season."""
 
 import textwrap
-from argparse import Namespace
 from itertools import zip_longest
 
 import pandas as pd
@@ -9,9 +8,10 @@ import pandas as pd
 import btlasso as bt
 
 from ..report import Section
-from .files import MODEL_FILES, model_files, result_tables
+from .files import MODEL_FILES, report_files, result_tables, table_files
+from .flags import Flags
 from .outputs import OutputFolder
-from .printing import Printout
+from .printing import show
 
 _SIMULATED = (
     "This is a simulated league, so the true effects are known.\n"
@@ -24,11 +24,11 @@ _REAL = (
 _MOST_NAMED = 9
 
 
-def run(arguments: Namespace) -> Printout:
-    """Cross-validate the model, write the files, and return what to print."""
-    folder = OutputFolder(arguments.out, arguments.force)
+def run(flags: Flags) -> None:
+    """Cross-validate the model, write the files, and print the findings."""
+    folder = OutputFolder(flags)
     folder.check(MODEL_FILES)
-    if arguments.data == "bundesliga":
+    if flags.data == "bundesliga":
         about, data, truth = _REAL, bt.datasets.load_bundesliga("2015/16"), None
     else:
         about, (data, truth) = _SIMULATED, bt.datasets.simulate_league()
@@ -45,16 +45,13 @@ def run(arguments: Namespace) -> Printout:
     sections = [Section("The data", [about]), findings]
     printed = [about, cv]
     if truth is not None:
-        table = _beside_truth(tables["coefficients"], truth, ["Home", *statistics])
+        found, terms = tables["coefficients"], ["Home", *statistics]
+        rows = [(term, _groups(found, term), _groups(truth, term)) for term in terms]
+        table = pd.DataFrame(rows, columns=["Term", "Found groups", "True groups"])
         sections.append(Section("Found and true groups", tables=[table]))
         printed.append(_side_by_side(table))
-    files = model_files(cv, tables, [*sections, *details])
-    return Printout(folder.write(files), printed)
-
-
-def _beside_truth(found: pd.DataFrame, truth: pd.DataFrame, terms: list[str]) -> pd.DataFrame:
-    rows = [(term, _groups(found, term), _groups(truth, term)) for term in terms]
-    return pd.DataFrame(rows, columns=["Term", "Found groups", "True groups"])
+    written = folder.write(table_files(tables) | report_files(cv, [*sections, *details]))
+    show(flags, written, printed, tables)
 
 
 def _groups(coefficients: pd.DataFrame, term: str) -> str:

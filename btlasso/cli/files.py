@@ -1,22 +1,20 @@
 """A result as the files that a command writes: tables, figures and the report."""
 
-from __future__ import annotations
-
+import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from ..choices import LEVEL
 from ..report import Picture, Section, render_page
 from ..report.page import DPI
 from ..report.spreadsheet import write_csv
-from .outputs import MODEL, REPORT, Content
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+from .outputs import REPORT, Content
+from .parser.values import MODEL
 
 MODEL_FILES = ("coefficients.csv", "ranking.csv", "intervals.csv", "tests.csv", MODEL, REPORT)
 
@@ -46,31 +44,24 @@ def table_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, Content]:
     return {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
 
 
-def model_files(
-    result: Any, tables: Mapping[str, pd.DataFrame], sections: Sequence[Section]
+def report_files(
+    result: Any, sections: Sequence[Section], notes: Sequence[str] = (), saved: str = MODEL
 ) -> dict[str, Content]:
-    """The tables, the saved model, the figures and the report."""
-    return table_files(tables) | {MODEL: result.save} | report_files(result.title, sections)
-
-
-def with_notes(sections: Sequence[Section], notes: Sequence[str]) -> list[Section]:
-    """A report's sections, with the command's own notes after the overview."""
-    about = [Section("How the data was used", list(notes))] if notes else []
-    return [*sections[:1], *about, *sections[1:]]
-
-
-def report_files(title: str, sections: Sequence[Section]) -> dict[str, Content]:
-    """The report and its figures, each drawn once."""
+    """The `saved` result, its figures, and its report with the command's own notes."""
+    about = [Section("How the data was used", notes)] if notes else []
+    sections = [*sections[:1], *about, *sections[1:]]
     drawn = [replace(part, figures=[*map(Picture.of, part.figures)]) for part in sections]
     figures = {f"{name}.png": picture.png for name, picture in named_figures(drawn).items()}
-    return {**figures, REPORT: render_page(title, drawn).encode()}
+    return {saved: result.save, **figures, REPORT: render_page(result.title, drawn).encode()}
 
 
-def figure_files(figures: Mapping[str, Figure], suffix: str = "png") -> dict[str, Content]:
-    """Each figure as a file."""
-    return {
-        f"{name}.{suffix}": partial(figure.savefig, dpi=DPI) for name, figure in figures.items()
-    }
+def figure_files(figures: Mapping[str, Any], suffix: str = "png") -> dict[str, Content]:
+    """Each of matplotlib's figures as a file."""
+    files: dict[str, Content] = {}
+    for name, figure in figures.items():
+        figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=DPI)
+        files[f"{name}.{suffix}"] = buffer.getvalue()
+    return files
 
 
 def named_figures(sections: Sequence[Section]) -> dict[str, Any]:

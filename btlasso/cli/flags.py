@@ -1,4 +1,4 @@
-"""Reading parsed flags. A flag has the name of the Python option that it sets."""
+"""The parsed flags. A flag has the name of the Python option that it sets."""
 
 from argparse import Namespace
 from collections.abc import Iterable
@@ -16,14 +16,15 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
-def given(arguments: Namespace, options: Iterable[str]) -> dict[str, Any]:
-    """Those of the options that the user set, so that the others keep the library's defaults."""
-    values = {option: getattr(arguments, option, None) for option in options}
-    return {option: value for option, value in values.items() if value is not None}
+class Flags(Namespace):
+    """A command line. Each flag is None unless the user set it."""
 
+    def given(self, *options: str) -> dict[str, Any]:
+        """Those of the options that were set, so that the others keep the library's defaults."""
+        return {name: value for name in options if (value := vars(self).get(name)) is not None}
 
-def refuse(arguments: Namespace, options: Iterable[str], reason: str) -> None:
-    """Stop if the user set any of these options, which would otherwise be ignored."""
-    if unused := given(arguments, options):
-        flags = [flag(f"no_{name}" if value is False else name) for name, value in unused.items()]
-        raise UsageError(f"{listing(flags)} cannot be used {reason}")
+    def refuse(self, options: Iterable[str], reason: str) -> None:
+        """Stop if the user set any of these options, which would otherwise be ignored."""
+        if unused := self.given(*options):
+            names = (f"no_{name}" if value is False else name for name, value in unused.items())
+            raise UsageError(f"{listing(map(flag, names))} cannot be used {reason}")

@@ -1,64 +1,37 @@
 """Which layout the flags or a file's columns imply, and its options as the library takes them."""
 
-from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from inspect import signature
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..data import Comparisons, is_arena, is_football_data
-from ..errors import listing
 from ..io import Table
-from ..io.formats import ARENA_COUNTS, R_SUFFIXES
-from .flags import UsageError, flag, given, refuse
+from ..io.formats import R_SUFFIXES
+from .flags import Flags, UsageError, flag
 from .parser import flags_of
+from .parser.data import LAYOUTS
 
-DETAILS = ("subject", "count", "weight", "neutral", "time", "odds")
 LABELS = ("levels", "draws", "missing")
-ARENA_VOTES = {"first": "model_a", "second": "model_b", "outcome": "winner"}
-ARENA_COLUMNS = (*ARENA_VOTES.values(), *ARENA_COUNTS)
-
-
-class Layout(NamedTuple):
-    """A constructor of `Comparisons`, and the options that imply it."""
-
-    build: Callable[..., Comparisons]
-    signs: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()  # its options, where they are not those of the constructor
-
-    @property
-    def options(self) -> list[str]:
-        """The options that flags may set, but for those of covariates and of the file's format."""
-        names = self.only or signature(self.build).parameters
-        return [name for name in names if name not in ("categorical", "dayfirst")]
-
-
-# In order of precedence: --item implies sides only if there is no --rating.
-LAYOUTS = {
-    "wins": Layout(Comparisons.from_wins, ("winner", "loser", "drawn")),
-    "ratings": Layout(Comparisons.from_ratings, ("items", "rating")),
-    "sides": Layout(Comparisons.from_sides, ("item", "match", "opponent", "home", "score")),
-    "counts": Layout(Comparisons.from_counts, ("counts",)),
-    "wide": Layout(Comparisons.from_wide, ("pairs", "separator")),
-    "matches": Layout(Comparisons.from_matches, ("first", "second", "scores", "outcome", "share")),
-    "matrix": Layout(Comparisons.from_counts, only=("items", "drop_self")),
-    "r": Layout(Comparisons.from_r, ("response",)),
-    "arena": Layout(
-        Comparisons.from_arena, only=(*signature(Comparisons.from_arena).parameters, *LABELS)
-    ),
-    "football-data": Layout(
-        Comparisons.from_football_data,
-        ("bookmaker",),
-        ("bookmaker", "margins", "drop_self", "allow_repeats", *DETAILS),
-    ),
+_DETAILS = ("subject", "count", "weight", "neutral", "time", "odds")
+# The options of the layouts that do not simply take those of their constructor.
+_OWN_OPTIONS = {
+    "matrix": ("items", "drop_self"),
+    "arena": (*signature(Comparisons.from_arena).parameters, *LABELS),
+    "football-data": ("bookmaker", "margins", "drop_self", "allow_repeats", *_DETAILS),
 }
 
 
-def implied_layout(arguments: Namespace) -> str | None:
+def constructor(layout: str) -> Any:
+    """The method of `Comparisons` that reads a layout."""
+    name = {"matrix": "counts", "football-data": "matches"}.get(layout, layout)
+    return getattr(Comparisons, f"from_{name}")
+
+
+def implied_layout(flags: Flags) -> str | None:
     """The layout that the flags name or imply, or None if the files must show it."""
-    implied = (name for name, layout in LAYOUTS.items() if given(arguments, layout.signs))
-    is_r = arguments.files[0].suffix.lower() in R_SUFFIXES and arguments.sheet is None
-    return arguments.layout or next(implied, "r" if is_r else None)
+    implied = (name for name, signs in LAYOUTS.items() if flags.given(*signs))
+    is_r = flags.files[0].suffix.lower() in R_SUFFIXES and flags.sheet is None
+    return flags.layout or next(implied, "r" if is_r else None)
 
 
 def shown_layout(header: Iterable[str]) -> str | None:
@@ -68,23 +41,28 @@ def shown_layout(header: Iterable[str]) -> str | None:
     return "football-data" if is_football_data(row) else "arena" if is_arena(row) else None
 
 
-def layout_options(arguments: Namespace, name: str) -> dict[str, Any]:
+def options_of(layout: str) -> list[str]:
+    """The options that flags may set, but for those of covariates and of the file's format."""
+    names = _OWN_OPTIONS.get(layout) or signature(constructor(layout)).parameters
+    return [name for name in names if name not in ("categorical", "dayfirst")]
+
+
+def layout_options(flags: Flags, layout: str) -> dict[str, Any]:
     """The options that the user set for a layout. Those of other layouts are refused."""
-    own = LAYOUTS[name].options
-    every = chain.from_iterable(layout.options for layout in LAYOUTS.values())
-    foreign = (option for option in every if option not in own)
-    refuse(arguments, foreign, f"with the {name} layout; see btlasso {arguments.command} --help")
-    if name == "sides" and arguments.item is None:
+    own = options_of(layout)
+    foreign = (option for other in LAYOUTS for option in options_of(other) if option not in own)
+    flags.refuse(foreign, f"with the {layout} layout; see btlasso {flags.command} --help")
+    if layout == "sides" and flags.item is None:
         raise UsageError("name the column of each row's own team in --item")
-    return given(arguments, own)
+    return flags.given(*own)
 
 
-def named_columns(command: str, name: str, options: dict[str, Any]) -> list[str]:
+def named_columns(layout: str, options: dict[str, Any]) -> list[str]:
     """The columns that a layout reads with these options, or by default."""
-    flags, parameters = flags_of(command), signature(LAYOUTS[name].build).parameters
+    parameters = signature(constructor(layout)).parameters
     values = {option: parameter.default for option, parameter in parameters.items()} | options
-    are_columns = [o for o in values if flag(o) in flags and flags[flag(o)].metavar == "COL"]
-    return _flattened([values[option] for option in are_columns])
+    take_columns = {name for name, action in flags_of("fit").items() if action.metavar == "COL"}
+    return _flattened([value for option, value in values.items() if flag(option) in take_columns])
 
 
 def _flattened(value: object) -> list[str]:
@@ -129,12 +107,3 @@ def _pair(word: str, separator: str, table: Table) -> tuple[str, tuple[str, ...]
     if not (column and splits):
         raise UsageError(f"--pairs {word!r} needs a column and its two items, as in V1=A,B")
     return column, tuple(splits[0])
-
-
-def unknown_layout(header: Iterable[str], command: str) -> UsageError:
-    """The error for a file that needs flags, and has none."""
-    return UsageError(
-        f"say what the columns {listing(map(repr, header))} hold, as in --first COL --second COL "
-        "--scores COL COL, or --winner COL --loser COL, or --layout matrix "
-        f"(btlasso {command} --help lists the layouts)"
-    )

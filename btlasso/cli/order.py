@@ -1,6 +1,5 @@
 """Whether a model gets an effect of coming first, where the user did not say."""
 
-from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +9,17 @@ from scipy.sparse.linalg import lsqr
 
 from ..data import Comparisons
 from ..data.usable import check_order, order_obstacle
-from .flags import UsageError, given
+from .flags import Flags, UsageError
 
 
-def choose_order(arguments: Namespace, data: Comparisons) -> tuple[str, list[str]]:
+def choose_order(flags: Flags, data: Comparisons) -> tuple[str, list[str]]:
     """The value of ``--order``, and a note if ordered data cannot show its effect."""
-    if given(arguments, ["order_effect"]) and (obstacle := order_obstacle(data)):
+    if flags.given("order_effect") and (obstacle := order_obstacle(data)):
         raise UsageError(f"leave out --order-effect, because {obstacle}")
-    if arguments.order or not data.ordered:
-        return arguments.order or "none", []
+    if flags.order or not data.ordered:
+        return flags.order or "none", []
     cause = order_obstacle(data)
-    has_abilities = getattr(arguments, "abilities", None) != "none"
+    has_abilities = flags.abilities != "none"
     if not cause and has_abilities and _abilities_explain_order(data):
         cause = "the abilities would hide it, as when one item always comes first"
     if cause:

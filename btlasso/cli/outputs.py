@@ -9,55 +9,47 @@ import json
 import signal
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ..errors import listing
-from .flags import UsageError
+from .flags import Flags, UsageError
+from .parser.values import MODEL
 
-MODEL, COMPARISON, REPORT = "model.json", "comparison.json", "report.html"
+REPORT = "report.html"
 _RECORD = ".btlasso-outputs.json"
 
 Content: TypeAlias = bytes | Callable[[Path], object]
 
 
-class _Record(NamedTuple):
-    """The checksums of the saved results that the files derive from, and of each file."""
-
-    sources: list[str]
-    files: dict[str, str]
-
-
-@dataclass(frozen=True)
 class OutputFolder:
-    """Where a command writes. With `force`, files in the way are overwritten."""
+    """Where a command writes: ``--out``, or else beside the saved result that is its `source`."""
 
-    path: Path
-    force: bool = False
+    def __init__(self, flags: Flags, source: Path | None = None) -> None:
+        self.path: Path = flags.out or (source or Path()).parent
+        self._force, self._source = flags.force, source
+        # A failed run creates nothing, so files are staged in the closest folder that exists.
+        self._nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse to write these files if that would destroy one that is not ours."""
         if not self._nearest.is_dir():
             raise UsageError(f"{self._nearest} is a file, not a folder; choose another --out")
-        ours = self._own_files()
+        _, ours = self._record()
         taken = [name for name in names if (self.path / name).exists() and name not in ours]
-        if taken and not (self.force and all((self.path / name).is_file() for name in taken)):
+        if taken and not (self._force and all((self.path / name).is_file() for name in taken)):
             raise UsageError(
                 f"{self.path} already holds {listing(taken)}, which btlasso did not write or which "
                 "changed since; choose another --out, or pass --force to overwrite files"
             )
 
-    def write(self, files: Mapping[str, Content], model: Path | None = None) -> str:
-        """Write all the files or none, remove those of an earlier result, and say what was done.
-
-        `model` is the saved result that the files derive from. Its other outputs stay.
-        """
+    def write(self, files: Mapping[str, Content]) -> str:
+        """Write all the files or none, remove those of another result, and say what was done."""
         self.check(files)
-        earlier = self._own_files()
-        source = [_checksum(model)] if model else []
-        kept = earlier if set(source) & set(self._record().sources) else {}
+        sources, earlier = self._record()
+        source = [_checksum(self._source)] if self._source else []
+        kept = earlier if source and source[0] in sources else {}
         stale = earlier.keys() - kept.keys() - files.keys()
         if stale & {MODEL, REPORT}:
             raise UsageError(f"{self.path} holds the results of another run; choose another --out")
@@ -69,10 +61,9 @@ class OutputFolder:
                     content(stage / name)
                 else:
                     (stage / name).write_bytes(content)
-            written = {name: _checksum(stage / name) for name in files}
-            ours = kept | written
+            ours = kept | {name: _checksum(stage / name) for name in files}
             saved = [checksum for name, checksum in ours.items() if name.endswith(".json")]
-            record = _Record(saved or source, ours)._asdict()
+            record = {"sources": saved or source, "files": ours}
             (stage / _RECORD).write_text(json.dumps(record, indent=1))
             self.path.mkdir(parents=True, exist_ok=True)
             for name in (*files, _RECORD):
@@ -81,22 +72,15 @@ class OutputFolder:
                 (self.path / name).unlink()
         return f"Wrote to {self.path}: {', '.join(files)}"
 
-    def _record(self) -> _Record:
+    def _record(self) -> tuple[list[str], dict[str, str]]:
+        """The checksums of the saved results that the files derive from, and of each own file."""
         with suppress(OSError, ValueError, RecursionError):
             match json.loads((self.path / _RECORD).read_bytes()):
-                case {"sources": list(sources), "files": dict(files)}:
-                    return _Record([*map(str, sources)], files)
-        return _Record([], {})  # it is absent or damaged, so nothing here counts as ours
-
-    def _own_files(self) -> dict[str, str]:
-        listed = self._record().files
-        present = (file for file in self.path.glob("*") if file.name in listed and file.is_file())
-        return {f.name: listed[f.name] for f in present if _checksum(f) == listed[f.name]}
-
-    @property
-    def _nearest(self) -> Path:
-        """The folder, or its closest parent that exists: a failed run creates nothing."""
-        return next(folder for folder in (self.path, *self.path.parents) if folder.exists())
+                case {"sources": list(sources), "files": dict(listed)}:
+                    present = (f for f in self.path.iterdir() if f.name in listed and f.is_file())
+                    unchanged = (f.name for f in present if _checksum(f) == listed[f.name])
+                    return sources, {name: listed[name] for name in unchanged}
+        return [], {}  # it is absent or damaged, so nothing here counts as ours
 
 
 def _checksum(path: Path) -> str:

@@ -1,6 +1,5 @@
 """``btlasso predict``: predict fixtures from a saved model."""
 
-from argparse import Namespace
 from pathlib import Path
 
 import pandas as pd
@@ -12,27 +11,26 @@ from ..errors import counted, listing
 from ..io import Table, blaming
 from ..report.spreadsheet import write_csv
 from .files import table_files
-from .flags import UsageError, given, refuse
+from .flags import Flags, UsageError
 from .outputs import OutputFolder
-from .parser import STDIN
-from .printing import Printout
+from .printing import show
 from .reading import load_model, read_fixtures
 
 _MOST_PRINTED = 40
 
 
-def run(arguments: Namespace) -> Printout:
-    """Write the predictions beside their fixtures, and return what to print."""
-    model = load_model(arguments.model)
+def run(flags: Flags) -> None:
+    """Write the predictions beside their fixtures, and print them."""
+    model = load_model(flags.model)
     if not isinstance(model, bt.GoalFit):
-        refuse(arguments, ["line", "max_goals"], "without a goal model, such as --family poisson")
-    if arguments.kind not in ("total", "handicap"):
-        refuse(arguments, ["line"], "without --kind total or --kind handicap")
-    if arguments.kind != "scores":
-        refuse(arguments, ["max_goals"], "without --kind scores")
-    sheet = read_fixtures(arguments, arguments.fixtures)
-    options = given(arguments, ["kind", "unknown", "neutral", "line", "max_goals"])
-    with blaming(arguments.fixtures):
+        flags.refuse(["line", "max_goals"], "without a goal model, such as --family poisson")
+    if flags.kind not in ("total", "handicap"):
+        flags.refuse(["line"], "without --kind total or --kind handicap")
+    if flags.kind != "scores":
+        flags.refuse(["max_goals"], "without --kind scores")
+    sheet = read_fixtures(flags, flags.fixtures)
+    options = flags.given("kind", "unknown", "neutral", "line", "max_goals")
+    with blaming(flags.fixtures):
         # From the sheet, since the model alone knows whether it needs the dates and venues.
         predictions = model.predict(sheet, **options)
         fixtures = model.schema.read(sheet, neutral=False)
@@ -42,10 +40,8 @@ def run(arguments: Namespace) -> Printout:
     notes = []
     if n_blank := predictions.isna().any(axis=1).sum():
         lacking = listing(model.covariates) or "the odds"
-        notes.append(
-            f"There is no prediction for {counted(n_blank, 'row')} with gaps in {lacking}."
-        )
-    return Printout(_write(table, arguments), [text], notes=notes, tables={"predictions": table})
+        notes = [f"There is no prediction for {counted(n_blank, 'row')} with gaps in {lacking}."]
+    show(flags, _write(table, flags), [text], {"predictions": table}, notes)
 
 
 def _names(frame: pd.DataFrame, fixtures: bt.Comparisons, schema: Schema) -> pd.DataFrame:
@@ -67,16 +63,15 @@ def _holds_predictions(file: Path, table: pd.DataFrame) -> bool:
         return lines.readline().rstrip() == ",".join(map(str, table.columns))
 
 
-def _write(table: pd.DataFrame, arguments: Namespace) -> str:
-    out: Path = arguments.out or arguments.model.parent
-    is_file = out.suffix.lower() == ".csv" and not out.is_dir()
-    target = out if is_file else out / "predictions.csv"
-    if arguments.fixtures != STDIN and target.exists() and target.samefile(arguments.fixtures):
+def _write(table: pd.DataFrame, flags: Flags) -> str:
+    folder = OutputFolder(flags, flags.model)
+    is_file = folder.path.suffix.lower() == ".csv" and not folder.path.is_dir()
+    target = folder.path if is_file else folder.path / "predictions.csv"
+    if flags.fixtures.exists() and target.exists() and target.samefile(flags.fixtures):
         raise UsageError(f"the predictions would overwrite {target}; choose another --out")
-    if is_file:
-        if out.exists() and not arguments.force and not _holds_predictions(out, table):
-            raise UsageError(f"{out} exists; choose another --out, or pass --force to overwrite it")
-        write_csv(table, out)
-        return f"Wrote {out}"
-    files = table_files({target.stem: table})
-    return OutputFolder(out, arguments.force).write(files, arguments.model)
+    if not is_file:
+        return folder.write(table_files({target.stem: table}))
+    if target.exists() and not flags.force and not _holds_predictions(target, table):
+        raise UsageError(f"{target} exists; choose another --out, or pass --force to overwrite it")
+    write_csv(table, target)
+    return f"Wrote {target}"

@@ -1,6 +1,5 @@
 """``btlasso simulate``: play out a season from a saved model."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -13,72 +12,68 @@ from ..data import Schema, is_football_data
 from ..errors import counted
 from ..io import Sheet, Table, blaming
 from .files import figure_files, table_files
-from .flags import UsageError, given
+from .flags import Flags, UsageError
 from .layouts import interpreted
 from .outputs import OutputFolder
-from .printing import Printout
+from .printing import show
 from .reading import load_model, read_fixtures
 
 _RESULTS = "name their columns with --scores COL COL, or with --outcome COL"
 _MOST_PLACES, _MOST_PRINTED = 24, 40
 
 
-def run(arguments: Namespace) -> Printout:
-    """Write each item's chance of each final place, and return what to print."""
-    model = load_model(arguments.model, "simulate")
-    fixtures, played, note = _season(arguments, model.schema)
-    options = given(arguments, ["n", "seed", "points", "unknown", "neutral"])
-    with blaming(arguments.fixtures):
+def run(flags: Flags) -> None:
+    """Write each item's chance of each final place, and print it."""
+    model = load_model(flags.model, "simulate")
+    fixtures, played, note = _season(flags, model.schema)
+    options = flags.given("n", "seed", "points", "unknown", "neutral")
+    with blaming(flags.fixtures):
         table = model.simulate(fixtures, played, **options)
     tables = {"season": table.rename(columns=str)}
     files = table_files(tables) | figure_files({"season": bt.plot_season(table)})
-    folder = OutputFolder(arguments.out or arguments.model.parent, arguments.force)
-    heading = (
-        "Expected points, and the chance of each final place in percent, from "
-        f"{counted(options.get('n', N_SEASONS), 'season')}:"
-    )
+    seasons = counted(options.get("n", N_SEASONS), "season")
+    heading = f"Expected points, and the chance of each final place in percent, from {seasons}:"
     shown = table.set_index("item").rename_axis(None).iloc[:, : 1 + _MOST_PLACES]
     percent = dict.fromkeys(shown.columns[1:], lambda p: f"{100 * p:.0f}" if p > 0.005 else "")
     formats: Any = percent | {"points": "{:.1f}".format}
     text = shown.to_string(formatters=[formats[name] for name in shown], max_rows=_MOST_PRINTED)
-    return Printout(folder.write(files, arguments.model), [f"{heading}\n{text}"], [note], tables)
+    written = OutputFolder(flags, flags.model).write(files)
+    show(flags, written, [f"{heading}\n{text}"], tables, [note])
 
 
 def _season(
-    arguments: Namespace, schema: Schema
+    flags: Flags, schema: Schema
 ) -> tuple[Sheet, bt.Comparisons | pd.DataFrame | None, str]:
     """The fixtures, the results or table so far, and a note that says what was counted."""
-    fixtures = read_fixtures(arguments, arguments.fixtures)
-    if file := arguments.played:
-        sheet = read_fixtures(arguments, file)
-        if (results := _results(arguments, file, sheet, schema)) is not None:
+    fixtures = read_fixtures(flags, flags.fixtures)
+    if file := flags.played:
+        sheet = read_fixtures(flags, file)
+        if (results := _results(flags, file, sheet, schema)) is not None:
             return fixtures, results, f"The season starts from {counted(len(results), 'result')}."
         return fixtures, _standings(file, sheet), f"The season starts from the table in {file}."
-    results = _results(arguments, arguments.fixtures, fixtures, schema)
+    results = _results(flags, flags.fixtures, fixtures, schema)
     if results is None:
         return fixtures, None, f"All start from no points. To count results so far, {_RESULTS}."
     if (ahead := fixtures.frame.drop(results.index)).dropna(how="all").empty:
         return fixtures, None, "Every fixture has a result, so the whole season is played again."
     note = f"The season starts from the {counted(len(results), 'result')} among the fixtures."
-    return fixtures._replace(frame=ahead), results.standings(arguments.points or POINTS), note
+    return fixtures._replace(frame=ahead), results.standings(flags.points or POINTS), note
 
 
-def _results(
-    arguments: Namespace, file: Path, sheet: Sheet, schema: Schema
-) -> bt.Comparisons | None:
+def _results(flags: Flags, file: Path, sheet: Sheet, schema: Schema) -> bt.Comparisons | None:
     """The rows that have a result, or None if neither the flags nor the file say where it is."""
     with blaming(file):
         table = Table(sheet)
-        options = interpreted(given(arguments, ["scores", "outcome", "levels"]), table)
+        options = interpreted(flags.given("scores", "outcome", "levels"), table)
         if options:
             own = (schema.first, schema.second)
             if schema.time is not None and schema.time in table:
-                dayfirst = schema.dayfirst if arguments.dayfirst is None else arguments.dayfirst
+                dayfirst = schema.dayfirst if flags.dayfirst is None else flags.dayfirst
                 options |= {"time": schema.time, "dayfirst": dayfirst}
             sides = table.first_present(own, ("first", "second")) or own
             data = bt.Comparisons.from_matches(sheet, *sides, **options)
         elif is_football_data(sheet.frame):
-            data = bt.Comparisons.from_football_data(file, **given(arguments, ["dayfirst"]))
+            data = bt.Comparisons.from_football_data(file, **flags.given("dayfirst"))
         else:
             return None
     return data[data.outcome >= 0]

@@ -21,20 +21,18 @@ _DATE = re.compile(r"(18|19|20)\d\d|\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d)?)?)?")
 class RowFilter:
     """Keeps the rows that meet all conditions, and counts them over the files."""
 
-    def __init__(self, conditions: Sequence[Condition], dayfirst: bool | None) -> None:
+    def __init__(self, conditions: Sequence[Condition]) -> None:
         self.columns = [condition.column for condition in conditions]
-        self._conditions, self._dayfirst = conditions, dayfirst
+        self._conditions = conditions
         self._n_rows = self._n_kept = 0
         self._labels: dict[Condition, dict[str, Any]] = {}  # of each text column under =, by key
 
-    def apply(self, sheet: Sheet, dayfirst: bool | None = None) -> Sheet | None:
-        """The rows to keep, or None if there are none. `dayfirst` is the layout's own order."""
+    def apply(self, sheet: Sheet, dayfirst: bool | None) -> Sheet | None:
+        """The rows to keep, or None if there are none."""
         if not self._conditions:
             return sheet
-        table, dayfirst = Table(sheet), self._dayfirst if dayfirst is None else dayfirst
-        kept = np.logical_and.reduce(
-            [self._meets(table[c.column], c, dayfirst) for c in self._conditions]
-        )
+        table = Table(sheet)
+        kept = np.all([self._meets(table[c.column], c, dayfirst) for c in self._conditions], axis=0)
         self._n_rows += len(kept)
         self._n_kept += int(kept.sum())
         return sheet._replace(frame=sheet.frame[kept]) if kept.any() else None

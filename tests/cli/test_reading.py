@@ -180,6 +180,5 @@ def test_advice_on_a_football_file_leads_to_a_fit(matches, btlasso, refused):
     own = matches[:1].assign(Guest=matches["Host"])
     pd.concat([matches, own]).rename(columns=FOOTBALL).to_csv("E0.csv", index=False)
     assert "--drop-self" in refused("fit E0.csv")
-    columns = refused("fit E0.csv --drop-self").rpartition("as in ")[2]
-    btlasso(f"fit E0.csv --drop-self --out out {columns}")
+    btlasso("fit E0.csv --drop-self --out out")
     assert_wrote(ORDERED.fit(comparisons(matches)).tidy())

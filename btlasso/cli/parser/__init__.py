@@ -1,7 +1,153 @@
 """The commands and their flags. Nothing heavy is imported here, so that help is quick."""
 
-from .commands import flags_of, parse
-from .data import EFFECT_OPTIONS, STDIN
-from .models import GOAL_FAMILIES, POOLING
+import sys
+from argparse import Action, ArgumentParser
+from collections.abc import Mapping, Sequence
+from functools import cache
 
-__all__ = ["EFFECT_OPTIONS", "GOAL_FAMILIES", "POOLING", "STDIN", "flags_of", "parse"]
+from ... import choices
+from ...errors import suggestion
+from ..flags import Flags
+from .data import add_data, add_file_format, add_outcomes
+from .declaring import Command, one_of, words
+from .models import FAMILIES, add_fit_options, add_shared_options, add_workers
+from .values import saved_result
+
+
+def parse(argv: Sequence[str] | None) -> Flags:
+    """Parse a command line, and meet a misspelt flag with the closest ones."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser, commands = _build(next((word for word in argv if word in _COMMANDS), None))
+    flags, unknown = parser.parse_known_args(argv, Flags())
+    command = commands[flags.command]
+    for word in unknown:
+        name = word.partition("=")[0]
+        if name.startswith("--") and name.strip("-"):
+            command.parser.error(f"there is no flag {name}; {suggestion(name, command.flags)}")
+    if unknown:
+        command.parser.error(
+            f"cannot place {' '.join(unknown)}; name the files first, put quotes around a name "
+            "with spaces, and join values that start with a dash to their flag, as in "
+            "--levels=++,+,-,--"
+        )
+    return flags
+
+
+def flags_of(command: str) -> Mapping[str, Action]:
+    """A command's flags by name, such as ``--half-life``."""
+    return _build(command)[1][command].flags
+
+
+@cache
+def _build(chosen: str | None) -> tuple[ArgumentParser, dict[str, Command]]:
+    """All commands, of which only the chosen one needs its flags."""
+    parser = ArgumentParser(
+        prog="btlasso",
+        description="Penalised paired-comparison models. Start with: btlasso demo",
+        epilog="btlasso COMMAND --help describes a command.",
+    )
+    parsers, commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True), {}
+    for name, (summary, add_flags) in _COMMANDS.items():
+        about = f"{summary.capitalize()}."
+        own = parsers.add_parser(name, help=summary, description=about, allow_abbrev=False)
+        commands[name] = Command(own)
+        if name == chosen:
+            add_flags(commands[name])
+    return parser, commands
+
+
+def _demo(command: Command) -> None:
+    about = "the real 2015/16 season, downloaded once; by default a simulated league"
+    command.group()("data", about, nargs="?", choices=["bundesliga"])
+    _output(command, "btlasso-demo", json=False)
+
+
+def _fit(command: Command) -> None:
+    _output(command, "btlasso-fit")
+    add_data(command)
+    add_fit_options(command)
+
+
+def _plot(command: Command) -> None:
+    _output(command, json=False)
+    add = command.group()
+    add("result RESULT", "such as DIR/model.json", type=saved_result)
+    add("--format", choices=["png", "pdf", "svg"], default="%(default)s")
+    command.parser.set_defaults(format="png")
+    add("--terms TERM ...", "the panels to draw, in order")
+    add("--share-y", "give all panels the same range")
+    add("--per-unit", "show paths per original unit, not per standard deviation")
+    add("--no-log-lambda", "plot against lambda itself")
+    add("--subtitles TERM=TEXT ...", "under the titles")
+    add("--highlight ITEM ...", "colour only these items' paths")
+    add("--items ITEM ...", "whose drifting strengths to draw")
+
+
+def _predict(command: Command) -> None:
+    _output(command, about="the folder for predictions.csv, or a file that ends in .csv")
+    _fixtures(command)
+    paired, goals = (", ".join(words(kinds)) for kinds in (choices.PairedKind, choices.GoalKind))
+    add = command.group()
+    add("--kind KIND", f"{paired}; for a goal model, {goals}", default="the first")
+    add("--line X", "of a total, or the first team's handicap")
+    add("--max-goals N", "where the grid of scores ends")
+
+
+def _simulate(command: Command) -> None:
+    _output(command)
+    _fixtures(command)
+    add = command.group()
+    add("-n/--n N", "the number of seasons", default=choices.N_SEASONS)
+    add("--seed N", default=choices.SEED)
+    add("--points X X X", "for a win, a draw and a loss", " ".join(map(str, choices.POINTS)))
+    about = "The fixtures that have a result count as played. A football-data file needs no flag."
+    add = command.group("the season so far", about)
+    add("--played FILE", "the results in a file of their own, or a table of item and points")
+    add_outcomes(add)
+
+
+def _fixtures(command: Command) -> None:
+    add = command.group()
+    add("model MODEL", "such as DIR/model.json", type=saved_result)
+    add("fixtures FILE", "the training columns; - is stdin", metavar="FIXTURES")
+    add("--unknown", "what a new item is", **one_of(choices.Unknown))
+    add("--[no-]neutral", "whether all venues are neutral, or none")
+    add_file_format(command)
+
+
+def _compare(command: Command) -> None:
+    _output(command, "btlasso-compare")
+    add_data(command)
+    add = command.group("comparison")
+    add(
+        "--models MODEL ...",
+        "any of %(choices)s; stack pools the others, but not the odds",
+        default="binary, davidson, poisson, dixon_coles and odds, as far as the data allows",
+        choices=[*FAMILIES, "stack", "odds"],
+    )
+    add("--rolling SPAN", "forecast from the past only, in steps such as 7D")
+    add("--start TIME", "the first date to forecast, as in 2011-07-01")
+    add("--folds N", "else, random folds in each season", default=choices.COMPARE_FOLDS)
+    add_shared_options(add)
+    add_workers(add, default=1)
+
+
+def _output(
+    command: Command, folder: str = "", about: str = "the output folder", json: bool = True
+) -> None:
+    add = command.group()
+    add("--out DIR", about, default=folder or "beside the saved result")
+    command.parser.set_defaults(out=folder or None)
+    add("--force", "overwrite files that btlasso did not write")
+    if json:
+        add("--json", "print the tables as JSON")
+
+
+_COMMANDS = {
+    "demo": ("analyse a simulated or a real season", _demo),
+    "fit": ("fit a model to your files", _fit),
+    "plot": ("draw the figures of a saved result", _plot),
+    "predict": ("predict fixtures from a saved model", _predict),
+    "simulate": ("play out a season many times from a saved model", _simulate),
+    "compare": ("score forecasts against each other", _compare),
+}

@@ -5,7 +5,7 @@ from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import NamedTuple
 
-from ..outputs import COMPARISON, MODEL
+MODEL, COMPARISON = "model.json", "comparison.json"
 
 
 class Condition(NamedTuple):
