@@ -13,7 +13,6 @@ from .layouts.football import FootballLayout
 from .layouts.r import RLayout
 from .layouts.ratings import RatingsLayout
 from .layouts.sides import SidesLayout
-from .layouts.wide import WideLayout
 from .schema import BaseSchema
 
 
@@ -56,7 +55,7 @@ class Schema(BaseSchema):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparisons(ArenaLayout, FootballLayout, RLayout, RatingsLayout, SidesLayout, WideLayout):
+class Comparisons(ArenaLayout, FootballLayout, RLayout, RatingsLayout, SidesLayout):
     """Paired comparisons, one row each. The ``from_`` constructors read the common layouts.
 
     Rows without an outcome, such as matches still to be played, stay in the data: a fit leaves

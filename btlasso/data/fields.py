@@ -9,15 +9,18 @@ from ..arrays import Bools, Floats, Ints
 from ..errors import DataError, LimitError, Message, Option, Phrase, counted
 from ..io import Table
 from ..io.columns import NO, YES, Column, read_names
+from ..io.names import drop_unused
 from ..io.numerals import NO_NAME, UNPLAYED
 from .covariates import Columns, as_tuple, is_constant, named_columns
 
+_FILL_IN = "fill in the name or drop those rows"
 NAME_REMEDY = Message(
-    "fill in the name or drop those rows",
+    _FILL_IN,
     Phrase(" (pandas reads the name NA as missing, while btlasso.read_table keeps it)", ""),
 )
 DROP_SELF = Message("correct them, or leave them out with ", Option("drop_self", True))
 _MOST_NAMES = 2_000_000
+_STAND_INS = NO_NAME - {""}
 _BYE = frozenset({"bye", "(bye)"})
 
 
@@ -51,15 +54,19 @@ class Pairs(NamedTuple):
     first: Ints
     second: Ints
 
+    @classmethod
+    def among(cls, names: Sequence[str], first: Ints, second: Ints) -> "Pairs":
+        """Pairs of positions in `names`, without the names that are in no pair."""
+        items, sides = drop_unused(names, first, second)
+        return cls(items, *sides)
+
 
 def read_items(*columns: Column) -> tuple[tuple[str, ...], list[Ints]]:
     """The items that these columns name, and each column as positions in them."""
     items, sides = read_names(columns)
     for column, side in zip(columns, sides, strict=True):
         column.refuse(side < 0, "missing", NAME_REMEDY)
-        if not NO_NAME.isdisjoint(column.keys):
-            remedy = "fill in the name or drop those rows"
-            column.refuse(column.among(NO_NAME), "standing in for a name", remedy)
+        column.refuse(column.among(_STAND_INS), "standing in for a name", _FILL_IN)
     return items, sides
 
 
@@ -77,7 +84,7 @@ def paired_rows(
     table.check_header(first, second)
     _check_row_ids(table[first], table[second])
     table = without_blanks(table, (first, second), *results)
-    if not _BYE.isdisjoint([*table[first].keys, *table[second].keys]):
+    if not all(_BYE.isdisjoint(table[side].keys) for side in (first, second)):
         table = _without(table, table[first].among(_BYE) | table[second].among(_BYE), "with a bye")
     if drop_self:
         _, (one, other) = read_items(table[first], table[second])
@@ -96,10 +103,10 @@ def _check_row_ids(*sides: Column) -> None:
 
 
 def _without(table: Table, unwanted: Bools, what: str) -> Table:
-    if unwanted.all():
-        raise DataError(f"the table has only rows {what}; check the columns")
     if not unwanted.any():
         return table
+    if unwanted.all():
+        raise DataError(f"the table has only rows {what}; check the columns")
     note = f"Left out {counted(int(unwanted.sum()), 'row')} {what}."
     return table.take(np.flatnonzero(~unwanted), note)
 
@@ -110,7 +117,7 @@ def without_blanks(table: Table, names: Iterable[Hashable], *results: Hashable) 
     Such a row has none of its `names` or, where there are `results`, lacks a name and all those.
     """
     unnamed = [table[name].among(NO_NAME) for name in names]
-    if not any(blanks.any() for blanks in unnamed):
+    if not any(map(np.count_nonzero, unnamed)):
         return table
     if results:
         unplayed = np.all([table[name].among(UNPLAYED) for name in results], axis=0)
@@ -122,15 +129,16 @@ def without_blanks(table: Table, names: Iterable[Hashable], *results: Hashable) 
     return table.take(np.flatnonzero(~blank))
 
 
-def read_details(table: Table, details: Details) -> dict[str, Any]:
-    """The fields of `Comparisons` that the optional columns give."""
-    fields: dict[str, Any] = {}
+def read_details(table: Table, details: Details, neutral: Bools | None = None) -> dict[str, Any]:
+    """The fields that the optional columns give. `neutral` marks rows known to be so already."""
+    fields: dict[str, Any] = {"neutral": neutral}
     if details.count is not None:
         fields["count"] = table[details.count].amounts(whole=True)
     if details.weight is not None:
         fields["weight"] = table[details.weight].amounts()
     if details.neutral is not None:
-        fields["neutral"] = table[details.neutral].flags(YES | {"neutral"}, NO | {"home"})
+        marked = table[details.neutral].flags(YES | {"neutral"}, NO | {"home"})
+        fields["neutral"] = marked if neutral is None else marked | neutral
     if details.time is not None:
         fields["time"] = table[details.time].times(details.dayfirst)
     elif details.dayfirst is not None:

@@ -32,18 +32,38 @@ class Outcomes(NamedTuple):
     scores: Floats | None = None
 
 
-def from_labels(
-    column: Column,
-    levels: Sequence[Any] | None,
+class Labels(NamedTuple):
+    """The options that say what the cells of a column of outcomes mean."""
+
+    levels: Sequence[Any] | None
+    draws: Sequence[Any]
+    missing: Sequence[Any]
+
+
+def read_outcomes(
+    scores: Sequence[Column] | None,
+    margins: Sequence[float] | None,
+    column: Column | None,
+    labels: Labels,
     pairs: Pairs,
-    draws: Sequence[Any] = (),
-    missing: Sequence[Any] = (),
-    sides: Sequence[Hashable] = (),
+    *sides: Hashable,
 ) -> Outcomes:
-    """Outcomes from labels in the order of `levels`, or without levels from winners' names.
+    """The outcomes that `column` names, beside any scores, or else those of the scores."""
+    if column is None:
+        return from_scores(_read_scores(scores or ()), margins)
+    points = None if scores is None else _read_scores(scores)
+    outcomes = from_labels(column, labels, pairs, *sides)._replace(scores=points)
+    if labels.levels is not None:
+        check_levels(outcomes, pairs)
+    return outcomes
+
+
+def from_labels(column: Column, labels: Labels, pairs: Pairs, *sides: Hashable) -> Outcomes:
+    """Outcomes from labels in the order of the levels, or without levels from winners' names.
 
     A winner may also be called by the name of its column, which `sides` gives.
     """
+    levels, draws, missing = labels
     # Between two scores, a v stands for "versus"; as a label, it may be the visitors' win.
     absent = dict.fromkeys([*UNPLAYED - {"v"}, *name_keys(as_tuple(missing))], -1)
     if levels is None:
@@ -55,7 +75,7 @@ def from_labels(
             Option("draws"), " is for a column of winners; list the draws among the levels"
         )
     spellings = [as_tuple(level) for level in as_tuple(levels)]
-    position = {name_key(label): k for k, labels in enumerate(spellings) for label in labels}
+    position = {name_key(label): k for k, level in enumerate(spellings) for label in level}
     is_distinct = all(spellings) and len(position) == sum(map(len, spellings))
     if len(spellings) < 2 or not is_distinct or isinstance(levels, set | frozenset):
         raise DataError(
@@ -64,30 +84,23 @@ def from_labels(
         )
     found = _looked_up(column.keys, absent | position)
     if None in found:
-        strays = [clean(v) for v, k in zip(column.coded.values, found, strict=True) if k is None]
+        strays = [text for text, k in zip(column.coded.texts, found, strict=True) if k is None]
         column.refuse_values(
             [k is None for k in found],
-            f"outside the levels {[label for labels in spellings for label in labels]}",
-            Message(
-                "correct those cells, add the level, or if they mean no outcome, pass ",
-                Option("missing", strays[:5]),
-            ),
+            f"outside the levels {[label for level in spellings for label in level]}",
+            "correct those cells, add the level, or if they mean no outcome, pass ",
+            Option("missing", strays[:5]),
         )
     outcome = column.coded.spread(found, -1, np.int32)
-    return Outcomes(tuple(clean(labels[0]) for labels in spellings), outcome)
+    return Outcomes(tuple(clean(level[0]) for level in spellings), outcome)
 
 
 def _looked_up(keys: Sequence[str], meaning: dict[str, int]) -> list[int | None]:
     """What each key means, as it stands or else without a plus sign and marks such as ``(OT)``."""
-
-    def bare(key: str) -> str:
-        return re.sub(r"^[+±](?=\d)", "", without_marks(key))
-
-    if all(key in meaning for key in keys):
-        return [meaning[key] for key in keys]
     # Of the levels themselves only the sign may go, since "win (OT)" does not stand for "win".
     unsigned = {key.lstrip("+±"): k for key, k in meaning.items()} | meaning
-    return [meaning.get(key, unsigned.get(bare(key))) for key in keys]
+    bare = [re.sub(r"^[+±](?=\d)", "", without_marks(key)) for key in keys]
+    return [meaning.get(key, unsigned.get(plain)) for key, plain in zip(keys, bare, strict=True)]
 
 
 def _from_winners(column: Column, pairs: Pairs, words: dict[str, int]) -> Outcomes:
@@ -99,16 +112,15 @@ def _from_winners(column: Column, pairs: Pairs, words: dict[str, int]) -> Outcom
         np.copyto(outcome, 0, where=winner == pairs.first)
         np.copyto(outcome, 2, where=winner == pairs.second)
     if (is_stray := outcome == -2).any():
-        column.refuse(
-            is_stray, "naming neither of the row's items", _winner_remedy(column, items, meanings)
-        )
+        remedy = _winner_remedy(column, items, meanings)
+        column.refuse(is_stray, "naming neither of the row's items", remedy)
     return Outcomes(THREE_LEVELS, outcome)
 
 
 def _winner_remedy(
     column: Column, items: Sequence[int | None], meanings: Sequence[int | None]
 ) -> str:
-    values = [clean(value) for value in column.coded.values]
+    values = column.coded.texts
     words = [v for v, i, k in zip(values, items, meanings, strict=True) if i is None and k is None]
     if not words:
         return Message("correct those cells, or list the outcomes in ", Option("levels"))
@@ -122,14 +134,10 @@ def _winner_remedy(
             Option("missing", words[:5]),
             " if they mean no outcome",
         )
-    shares = Message(
-        "if these are the first item's shares of a win, pass ",
-        Option("share", column.name),
-        " instead; ",
-    )
     are_shares = all(re.fullmatch(r"0?[.,]\d+|0|1([.,]0+)?", word) for word in words)
+    share = "if these are the first item's shares of a win, pass ", Option("share", column.name)
     return Message(
-        shares if are_shares and not all(map(str.isdecimal, words)) else "",
+        Message(*share, " instead; ") if are_shares and not all(map(str.isdecimal, words)) else "",
         f"if {listing(map(repr, values), 7)} are outcomes, list them in ",
         Option("levels"),
         ", from the best for the first item to the best for the second",
@@ -161,40 +169,35 @@ def check_levels(outcomes: Outcomes, pairs: Pairs) -> None:
         )
 
 
-def read_scores(columns: Sequence[Column]) -> Floats:
+def _read_scores(columns: Sequence[Column]) -> Floats:
     """Both sides' scores, from a column each or from one column of scores such as ``2-1``."""
     if len(columns) not in (1, 2):
         raise DataError("scores must name two columns, the first item's and the second's")
-    scores = np.empty((len(columns[0].values), 2))
     if len(columns) == 2:
-        for side, column in enumerate(columns):
-            scores[:, side] = column.numbers() if column.is_numeric else _written_scores(column)
-        return scores
+        return np.column_stack([_side_scores(column) for column in columns])
     (column,) = columns
     lines = [_scoreline(key) for key in column.keys]
     column.refuse_values(
         [not line and key not in UNPLAYED for line, key in zip(lines, column.keys, strict=True)],
         "not of the form 2-1",
-        Message(
-            "correct or empty those cells, or name a column for each side in ", Option("scores")
-        ),
+        "correct or empty those cells, or name a column for each side in ",
+        Option("scores"),
     )
-    for side in (0, 1):
-        points = [line[side] if line else np.nan for line in lines]
-        scores[:, side] = column.coded.spread(points, np.nan, float)
-    return scores
+    unplayed = np.nan, np.nan
+    return np.array([line or unplayed for line in [*lines, None]])[column.coded.codes]
 
 
-def _written_scores(column: Column) -> Floats:
+def _side_scores(column: Column) -> Floats:
     """One side's scores, which may have halves, or marks such as the shoot-out in ``1 (4)``."""
+    if column.is_numeric:
+        return column.numbers()
     texts = [without_marks(key) for key in column.keys]
     cells = [
         "" if text in UNPLAYED else _points(text) if re.fullmatch(r"\d*1/2", text) else text
         for text in texts
     ]
-    is_read = ~Numerals(cells).is_word
-    known = zip(cells, column.coded.values, is_read, strict=True)
-    return column.respelling([cell if ok else value for cell, value, ok in known]).numbers()
+    known = zip(cells, column.coded.values, Numerals(cells).is_word, strict=True)
+    return column.respelling([value if word else cell for cell, value, word in known]).numbers()
 
 
 def _scoreline(key: str) -> tuple[float, float] | None:

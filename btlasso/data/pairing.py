@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Ints
-from ..errors import Message, Option
+from ..errors import Option
 from ..io.columns import NO, YES
 from ..io.names import unify
 from ..io.table import Table
@@ -32,10 +32,8 @@ class Pairing:
         table[self.match[0] if self.match else self.item].refuse(
             np.bincount(match)[match] != 2,
             "in matches that do not have exactly two rows",
-            Message(
-                "add or drop rows, or list the columns that tell the matches apart in ",
-                Option("match"),
-            ),
+            "add or drop rows, or list the columns that tell the matches apart in ",
+            Option("match"),
         )
         first, second = np.argsort(match, kind="stable").reshape(-1, 2).T
         if self.home is None:

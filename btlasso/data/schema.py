@@ -13,14 +13,7 @@ from ..errors import DataError, Phrase, listing, suggestion
 from ..io import Frame, Table
 from ..io.columns import Column
 from ..io.names import find_items
-from .covariates import (
-    Covariate,
-    Source,
-    as_tuple,
-    check_covariates,
-    is_constant,
-    standard_columns,
-)
+from .covariates import Covariate, Source, as_tuple, check_covariates, is_constant, standard_columns
 from .fields import Details, Pairs, read_details, read_pairs, without_blanks
 from .pairing import Pairing
 
@@ -74,9 +67,7 @@ class BaseSchema:
             pairs = read_pairs(table[sides[0]], table[sides[1]])
         marks = table.first_present(as_tuple(self.neutral), ("neutral",)) if venues else None
         odds = table.first_present(self.odds or (), ODDS_COLUMNS)
-        details = read_details(table, Details(neutral=marks and marks[0], odds=odds))
-        if neutral is not None:
-            details["neutral"] = neutral | details.get("neutral", False)
+        details = read_details(table, Details(neutral=marks and marks[0], odds=odds), neutral)
         with suppress(*() if time else (DataError,)):  # a few fixtures seldom show their date order
             details["time"] = self._times(table)
         return {

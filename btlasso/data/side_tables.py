@@ -49,16 +49,13 @@ def with_item_covariates(
     <Comparisons: 1 row, 2 items, 2 levels, covariates Price>
     """
     table, key = _keyed_table(frame, key, self.items, "item")
-    names, columns = _keyed_columns(table, key, covariates, categorical, known_before)
-    sources, added = {}, {}
-    for name, (source, column) in columns.items():
-        values = source.read([column])
-        cells = values.first if values.labels is None else values.coded()[0].decoded()
+    names, sources, values = _read(table, key, covariates, categorical, known_before)
+    for name, covariate in values.items():
+        cells = covariate.first if covariate.labels is None else covariate.coded()[0].decoded()
         by_item = dict(zip(names, cells.tolist(), strict=True))
-        sources[name] = replace(source, sided=True, by_item=by_item)
-        added[name] = item_covariate(
-            name, sources[name], Pairs(self.items, self.first, self.second)
-        )
+        sources[name] = replace(sources[name], sided=True, by_item=by_item)
+    pairs = Pairs(self.items, self.first, self.second)
+    added = {name: item_covariate(name, source, pairs) for name, source in sources.items()}
     return _with_covariates(self, added, sources, table)
 
 
@@ -91,7 +88,7 @@ def with_subject_covariates(
     if self.subject is None or self.subjects is None:
         raise DataError("the data has no named subjects; read it with ", Option("subject"))
     table, key = _keyed_table(frame, key, self.subjects, "subject")
-    names, columns = _keyed_columns(table, key, covariates, categorical, known_before)
+    names, sources, values = _read(table, key, covariates, categorical, known_before)
     position = find_items(names, self.subjects, "average")
     if (position < 0).all():
         raise DataError(
@@ -100,13 +97,10 @@ def with_subject_covariates(
             Phrase("key=", "--subject-key"),
         )
     rows = Coded(Coded(self.subject, self.subjects).spread(position, -1, np.int32), names)
-    added = {}
-    for name, (source, column) in columns.items():
-        values = source.read([column])
-        added[name] = values.with_sides([rows.spread(values.first, np.nan, float)])
-    return _with_covariates(
-        self, added, {name: source for name, (source, _) in columns.items()}, table
-    )
+    added = {
+        name: replace(v, first=rows.spread(v.first, np.nan, float)) for name, v in values.items()
+    }
+    return _with_covariates(self, added, sources, table)
 
 
 def _keyed_table(
@@ -137,14 +131,14 @@ def _keyed_table(
     )
 
 
-def _keyed_columns(
+def _read(
     table: Table,
     key: Hashable | None,
     covariates: Columns | None,
     categorical: Iterable[str],
     known_before: Iterable[str],
-) -> tuple[list[str], dict[str, tuple[Source, Column]]]:
-    """The name in each row of a table, and the source and column of each of its covariates."""
+) -> tuple[list[str], dict[str, Source], dict[str, Covariate]]:
+    """The name in each row of a table, and the source and the values of each of its covariates."""
     if key is not None:
         table = without_blanks(table, [key])
     keys = Column("index", table.index.to_numpy(), table.index) if key is None else table[key]
@@ -155,13 +149,14 @@ def _keyed_columns(
         covariates = [
             name for name in table.names if key is None or name_key(name) != name_key(key)
         ]
-    columns = {}
-    for name, source in declare(covariates, categorical, known_before).items():
+    sources, values = declare(covariates, categorical, known_before), {}
+    for name, source in sources.items():
         if source.sided:
             raise DataError(f"covariate {name!r} takes one column of this table, not a pair")
-        column = table[source.columns[0]]
-        columns[name] = source.settled([column]), column
-    return [names[code] for code in codes], columns
+        columns = [table[source.columns[0]]]
+        sources[name] = source.settled(columns)
+        values[name] = sources[name].read(columns)
+    return [names[code] for code in codes], sources, values
 
 
 def _with_covariates(

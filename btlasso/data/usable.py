@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..errors import DataError, ModelError, Phrase, counted, listing
+from .base import row_counts
 from .comparisons import Comparisons
 from .covariates import as_tuple
 from .decay import HalfLife, decay
@@ -65,28 +66,18 @@ def usable_rows(
         if not (is_recent := decayed > 0).all():  # a thousand half-lives underflow
             used[used] = is_recent
             rows, decayed = rows[is_recent], decayed[is_recent]
-    importance = _product(_relative_weight(rows), decayed)
-    weight = _product(rows.count, importance)
+    importance = decayed
+    if rows.weight is not None and rows.weight.min() < rows.weight.max():
+        relative = rows.weight / np.average(rows.weight, weights=rows.count)
+        importance = relative if decayed is None else relative * decayed
+    weight = row_counts(rows) * (1 if importance is None else importance)
 
     notes = list(data.notes)
     if not complete.all():
         notes.append(_about_missing(data, complete, names, scores))
     if n_weightless := int(np.count_nonzero(complete)) - len(rows):
         notes.append(f"Left out {counted(n_weightless, 'row')} with a weight of zero.")
-    weight = np.ones(len(rows)) if weight is None else weight.copy()
     return Usable(used, rows, weight, importance, decayed, tuple(notes))
-
-
-def _product(one: Floats | None, other: Floats | None) -> Floats | None:
-    if one is None or other is None:
-        return other if one is None else one
-    return one * other
-
-
-def _relative_weight(data: Comparisons) -> Floats | None:
-    if data.weight is None or data.weight.min() == data.weight.max():
-        return None
-    return data.weight / np.average(data.weight, weights=data.count)
 
 
 def _about_missing(
@@ -151,10 +142,10 @@ def order_obstacle(data: Comparisons) -> str | None:
     if data.neutral is not None and data.neutral.all():
         return "every comparison is neutral"
     rows = data.outcome >= 0 if data.neutral is None else (data.outcome >= 0) & ~data.neutral
-    middle = (len(data.levels) - 1) / 2
+    n_levels = len(data.levels)
     wins, losses = (
         np.count_nonzero(rows & won) if data.count is None else np.nansum(data.count[rows & won])
-        for won in (data.outcome < middle, data.outcome > middle)
+        for won in (data.outcome < n_levels // 2, data.outcome > (n_levels - 1) // 2)
     )
     if min(wins, losses) == 0 and max(wins, losses) >= _ONE_SIDED_WINS:
         side = "first" if wins else "second"

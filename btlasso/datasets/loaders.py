@@ -4,7 +4,7 @@ import re
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..errors import DataError, check_choice
 from ..io import Table, read_sheet
 from .fetching import fetch
 
+LevelCount = Literal[3, 5]
 BTLLASSO_URL = (
     "https://raw.githubusercontent.com/cran/BTLLasso/3ec5286f24b6a8e404da653144ca60d75501ebaa/data"
 )
@@ -28,7 +29,7 @@ _SHA256 = {
 }
 
 
-def load_bundesliga(season: str = "2015/16", n_levels: Literal[3, 5] = 5) -> Comparisons:
+def load_bundesliga(season: str = "2015/16", n_levels: LevelCount = 5) -> Comparisons:
     """A Bundesliga season from 2014/15 to 2017/18, with match statistics for both teams.
 
     `time` is the matchday. The season 2015/16 also has ``MarketValue``, known before each match.
@@ -51,7 +52,7 @@ def load_bundesliga(season: str = "2015/16", n_levels: Literal[3, 5] = 5) -> Com
     >>> len(bt.datasets.load_bundesliga("2015/16").items)  # doctest: +SKIP
     18
     """
-    check_choice("n_levels", n_levels, (3, 5))
+    check_choice("n_levels", n_levels, get_args(LevelCount))
     name = f"Buli{_season_code(_first_year(season))}"
     if name not in _SHA256:
         raise DataError(f"the Bundesliga data covers 2014/15 to 2017/18, not {season!r}")

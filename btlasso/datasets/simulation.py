@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..choices import SEED
 from ..data import Comparisons
 from ..data.covariates import standard_columns
 from ..errors import check_number
@@ -37,7 +38,7 @@ _NAMES = [*_TREES.split(), "Yew", "Linden", "Poplar", "Beech", "Holly"]
 
 
 def simulate_league(
-    n_teams: int = 18, seed: int = 0, *, n_rounds: int = 2
+    n_teams: int = 18, seed: int = SEED, *, n_rounds: int = 2
 ) -> tuple[Comparisons, pd.DataFrame]:
     """Simulate a round robin from the cumulative model with five levels.
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..errors import DataError, Message, Option, counted, listing
-from .dates import DATES, NO_DATE, Dates, from_serials, from_yyyymmdd
+from ..errors import DataError, Option, counted, listing
+from .dates import DATES, NO_DATE, Dates, from_numbers
 from .names import Coded, garbled_twins, name_key, unify
 from .numerals import NO_LABEL, Numerals, sole_mark
 from .origin import decimal_advice
@@ -79,7 +79,7 @@ class Column:
 
     def refuse(self, bad: Bools, problem: str, *remedy: str | Option) -> None:
         """Raise an error for the first of the `bad` rows, if there is one."""
-        if not bad.any():
+        if not (n_bad := np.count_nonzero(bad)):
             return
         position = int(bad.argmax())
         value = self.values[position : position + 1].tolist()[0]
@@ -90,7 +90,7 @@ class Column:
             where += " (counting from 0)"
         first = "the first" if pd.isna(value) else f"first {value!r:.80}"
         raise DataError(
-            f"column {self.name!r} has {counted(int(bad.sum()), 'value')} {problem}, "
+            f"column {self.name!r} has {counted(int(n_bad), 'value')} {problem}, "
             f"{first} at {where}; ",
             *remedy,
         )
@@ -117,11 +117,8 @@ class Column:
         decimal = sole_mark([self.numerals])
         if decimal is None:
             has_comma = np.array(["," in str(value) for value in self.coded.values], bool)
-            self.refuse_values(
-                self.numerals.is_ambiguous & has_comma,
-                "whose comma may mark decimals or thousands",
-                decimal_advice(","),
-            )
+            problem = "whose comma may mark decimals or thousands"
+            self.refuse_values(self.numerals.is_ambiguous & has_comma, problem, decimal_advice(","))
         return self.coded.spread(self.numerals.values(decimal or "."), np.nan, float)
 
     def amounts(self, *, whole: bool = False) -> Floats:
@@ -129,18 +126,15 @@ class Column:
         numbers = self.numbers()
         self.refuse(numbers < 0, "below zero", "correct or drop those rows")
         if whole:
-            remedy = Message("a count is a whole number, so pass fractions as ", Option("weight"))
-            self.refuse(numbers % 1 > 0, "with a fraction", remedy)
+            remedy = "a count is a whole number, so pass fractions as "
+            self.refuse(numbers % 1 > 0, "with a fraction", remedy, Option("weight"))
         return numbers
 
     def flags(self, yes: frozenset[str] = YES, no: frozenset[str] = NO) -> Bools:
         """True or false for each row. A column that only marks its true rows may have gaps."""
         remedy = "write true or false, or 1 or 0, in every row"
-        self.refuse_values(
-            [key not in yes and key not in no and key not in NO_LABEL for key in self.keys],
-            "other than true or false",
-            remedy,
-        )
+        is_other = [key not in yes and key not in no and key not in NO_LABEL for key in self.keys]
+        self.refuse_values(is_other, "other than true or false", remedy)
         if not no.isdisjoint(self.keys):
             self.refuse(self.among(NO_LABEL), "missing", remedy)
         return self.among(yes)
@@ -156,11 +150,7 @@ class Column:
             for fault in self.dates.faults(dayfirst):
                 self.refuse_values(*fault)
             return self.coded.spread(self.dates.values(dayfirst), NO_DATE, DATES)
-        numbers = self.numbers()
-        dates = from_yyyymmdd(numbers)
-        if dates is None and "date" in name_key(self.name):  # a cell that lost its format
-            dates = from_serials(numbers)
-        return numbers if dates is None else dates
+        return from_numbers(self.numbers(), may_count_days="date" in name_key(self.name))
 
     def date_order(self) -> bool | None:
         """Whether the day comes first, if the dates or their file have shown it."""

@@ -10,7 +10,7 @@ import numpy as np
 from dateutil import parser
 from numpy.typing import NDArray
 
-from ..arrays import Bools
+from ..arrays import Bools, Floats
 from ..errors import Message, Option
 from .names import clean, name_keys, without_marks
 from .numerals import UNPLAYED
@@ -104,23 +104,18 @@ class Dates:
         return is_typed & one_way.any() & is_early.all() & (one_way | is_typed)[self.is_date].all()
 
 
-def from_yyyymmdd(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
-    """Read numbers such as 20190114 as dates, if all of them are."""
+def from_numbers(numbers: Floats, may_count_days: bool) -> NDArray[Any]:
+    """The numbers as dates if all are like 20190114, or like a spreadsheet's 43479 days."""
     known = numbers[~np.isnan(numbers)]
-    if not known.size or known.min() < 1700_00_00 or known.max() > 2200_00_00:
-        return None
+    low, high = (known.min(), known.max()) if known.size else (0, 0)
+    if may_count_days and 25_569 <= low <= high <= 73_051:  # from 1970 to 2100
+        seconds = np.rint(numbers * 86_400).astype("timedelta64[s]")
+        return (np.datetime64("1899-12-30", "s") + seconds).astype(DATES)
+    if not 1700_00_00 <= low <= high <= 2200_00_00:
+        return numbers
     distinct, codes = np.unique(numbers, return_inverse=True)
     dates = np.array([_parse(clean(number)) for number in distinct], DATES)
-    return dates[codes] if (np.isnat(dates) == np.isnan(distinct)).all() else None
-
-
-def from_serials(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
-    """Read a spreadsheet's count of days, such as 43479, if all lie between 1970 and 2100."""
-    known = numbers[~np.isnan(numbers)]
-    if not known.size or known.min() < 25_569 or known.max() > 73_051:
-        return None
-    seconds = np.rint(numbers * 86_400).astype("timedelta64[s]")
-    return (np.datetime64("1899-12-30", "s") + seconds).astype(DATES)
+    return dates[codes] if (np.isnat(dates) == np.isnan(distinct)).all() else numbers
 
 
 def _plain_iso(cells: Sequence[Any]) -> NDArray[np.datetime64]:

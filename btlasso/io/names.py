@@ -211,7 +211,7 @@ def _recoded(columns: Sequence[Coded], new_codes: Ints) -> list[Ints]:
 
 
 def _sorting(texts: NDArray[np.object_]) -> Ints:
-    """Arrow sorts many names far more quickly, but takes a while to start."""
+    """Arrow sorts many names far more quickly, but each call of it has a fixed cost."""
     if len(texts) < 100:
         return texts.argsort()
     return np.asarray(pc.array_sort_indices(pa.array(texts, pa.large_string())))

@@ -40,7 +40,8 @@ class Origin:
     @classmethod
     def of(cls, frame: object) -> "Origin":
         """What a frame carries, which is nothing unless `read_table` made it."""
-        return cls(**json.loads(getattr(frame, "attrs", {}).get("btlasso", "{}")))
+        facts = getattr(frame, "attrs", {}).get("btlasso")
+        return cls(**json.loads(facts)) if facts else cls()
 
     def attach(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Let the frame carry these facts."""

@@ -14,7 +14,7 @@ from ..errors import DataError, listing, suggestion
 from ..files import FilePath
 from .columns import LINE, Column
 from .grid import Choice
-from .names import name_key
+from .names import name_key, name_keys
 from .origin import NO_HEADER, Origin
 from .reading import Sheet, read_sheet
 
@@ -95,10 +95,10 @@ class Table:
 
     def check_header(self, *items: Hashable) -> None:
         """Refuse a first row that looks like one more comparison of these columns' items."""
-        headings, keys = self._origin.headings, {name_key(name) for name in items}
-        if not headings or not keys <= {name_key(name) for name in headings}:
+        if not (headings := self._origin.headings):
             return
-        if all(name_key(name) in keys for name, is_heading in headings.items() if is_heading):
+        unlike_data = [name for name, is_heading in headings.items() if is_heading]
+        if {*name_keys(unlike_data)} <= {*name_keys(items)} <= {*name_keys([*headings])}:
             raise DataError(
                 f"the first row ({listing(map(repr, headings), 4)}) looks like a comparison; ",
                 NO_HEADER,

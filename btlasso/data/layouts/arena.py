@@ -65,15 +65,8 @@ class ArenaLayout(MatchLayout, CountsLayout):
         >>> bt.Comparisons.from_arena(votes).to_frame()["outcome"].tolist()
         ['loss', 'draw']
         """
-        details = Details(
-            covariates,
-            categorical,
-            known_before,
-            subject,
-            weight=weight,
-            time=time,
-            dayfirst=dayfirst,
-        )
+        details = Details(covariates, categorical, known_before, subject)
+        details = details._replace(weight=weight, time=time, dayfirst=dayfirst)
         needed = name_keys([*details.columns(_MODELS, "winner", ARENA_COUNTS)])
         sheet = opened(frame, lambda name: name_key(name) in needed)
         table = Table(sheet)

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from ...arrays import Floats, Ints
 from ...errors import DataError, Option, Phrase, listing
 from ...io import Frame, Table
-from ...io.names import clean, drop_unused
+from ...io.names import clean
 from ..covariates import Columns, as_tuple
 from ..fields import Details, Pairs, paired_rows
 from ..outcomes import THREE_LEVELS, TWO_LEVELS, Outcomes
-from ..repeats import check_repeats
 from .layout import Layout
 from .matrices import read_counts, read_matrix
 
@@ -84,15 +83,10 @@ class CountsLayout(Layout):
             table = Table(source)
             names, winners, losers, wins = read_matrix(table, items, drop_self)
             rows, places = _filled(wins)
-            used, sides = drop_unused(names, winners[rows], losers[places])
+            pairs = Pairs.among(names, winners[rows], losers[places])
             outcomes = Outcomes(TWO_LEVELS, np.zeros(len(rows), np.int32))
-            fields: dict[str, Any] = {
-                "count": wins[rows, places],
-                "index": pd.RangeIndex(len(rows)),
-            }
-            return cls._assemble(
-                table, Pairs(used, *sides), outcomes, details, ordered=False, **fields
-            )
+            fields: dict[str, Any] = {"count": wins[rows, places], "renumber": True}
+            return cls._assemble(table, pairs, outcomes, details, ordered, **fields)
         for name, value in [("count", count), ("items", items)]:
             if value is not None:
                 raise DataError(Option(name), " cannot go with ", Option("counts"))
@@ -103,20 +97,12 @@ class CountsLayout(Layout):
             [sum(read_counts(table[name]) for name in names) for names in levels.values()]
         )
         rows, outcome = _filled(totals)
-        used, sides = drop_unused(pairs.items, pairs.first[rows], pairs.second[rows])
-        data = cls._assemble(
-            table.take(rows),
-            Pairs(used, *sides),
-            Outcomes(tuple(levels), outcome),
-            details,
-            ordered=ordered,
-            item_columns=(first, second),
-            count=totals[rows, outcome],
-            index=pd.RangeIndex(len(rows)),
+        table, fields = table.take(rows), {"count": totals[rows, outcome], "renumber": True}
+        pairs = Pairs.among(pairs.items, pairs.first[rows], pairs.second[rows])
+        outcomes = Outcomes(tuple(levels), outcome)
+        return cls._assemble(
+            table, pairs, outcomes, details, ordered, (first, second), allow_repeats, **fields
         )
-        if not allow_repeats:
-            check_repeats(data)
-        return data
 
 
 def _check_matrix_options(details: Details, ordered: bool) -> None:

@@ -10,16 +10,7 @@ from ...io import Frame, Table
 from ...io.columns import NO, YES
 from ..covariates import Columns, as_tuple
 from ..fields import Details, Pairs, paired_rows
-from ..outcomes import (
-    THREE_LEVELS,
-    TWO_LEVELS,
-    Outcomes,
-    check_levels,
-    from_labels,
-    from_scores,
-    read_scores,
-)
-from ..repeats import check_repeats
+from ..outcomes import THREE_LEVELS, TWO_LEVELS, Labels, Outcomes, read_outcomes
 from .layout import Layout
 
 
@@ -107,28 +98,21 @@ class MatchLayout(Layout):
         """
         columns = subject, count, weight, neutral, time, odds
         details = Details(covariates, categorical, known_before, *columns, dayfirst)
-        labels = {"levels": levels, "draws": draws, "missing": missing}
+        labels = Labels(levels, draws, missing)
         check_result_options("scores", scores, margins, outcome, labels, share)
         results = (*as_tuple(scores), *as_tuple(outcome), *as_tuple(share))
         table = Table(frame, details.columns(first, second, results))
         table, pairs = paired_rows(table, first, second, results, drop_self)
-        points = None if scores is None else read_scores([table[n] for n in as_tuple(scores)])
         fields: dict[str, Any] = {}
-        if share is not None:
-            table, pairs, outcomes, fields = _split_shares(table, pairs, share, details)
-        elif outcome is None and points is not None:
-            outcomes = from_scores(points, margins)
+        if share is None:
+            points = None if scores is None else [table[name] for name in as_tuple(scores)]
+            named = None if outcome is None else table[outcome]
+            outcomes = read_outcomes(points, margins, named, labels, pairs, first, second)
         else:
-            outcomes = from_labels(table[outcome], levels, pairs, draws, missing, (first, second))
-            outcomes = outcomes._replace(scores=points)
-            if levels is not None:
-                check_levels(outcomes, pairs)
-        data = cls._assemble(
-            table, pairs, outcomes, details, ordered=ordered, item_columns=(first, second), **fields
+            table, pairs, outcomes, fields = _split_shares(table, pairs, share, details)
+        return cls._assemble(
+            table, pairs, outcomes, details, ordered, (first, second), allow_repeats, **fields
         )
-        if not allow_repeats:
-            check_repeats(data)
-        return data
 
     @classmethod
     def from_wins(
@@ -183,16 +167,11 @@ class MatchLayout(Layout):
         else:
             is_draw = table[drawn].flags(YES | {"draw", "drawn", "tie", "tied"}, NO | {"win"})
             outcomes = Outcomes(THREE_LEVELS, is_draw.astype(np.int32))
-        data = cls._assemble(
-            table, pairs, outcomes, details, ordered=False, item_columns=(winner, loser)
-        )
-        if not allow_repeats:
-            check_repeats(data)
-        return data
+        return cls._assemble(table, pairs, outcomes, details, False, (winner, loser), allow_repeats)
 
 
 def check_result_options(
-    name: str, scores: Any, margins: Any, outcome: Any, labels: dict[str, Any], share: Any = None
+    name: str, scores: Any, margins: Any, outcome: Any, labels: Labels, share: Any = None
 ) -> None:
     """Refuse options that give no outcome, or that would be ignored.
 
@@ -209,22 +188,14 @@ def check_result_options(
             " and ",
             Option("levels"),
         )
-    for option, value in labels.items():
+    for option, value in labels._asdict().items():
         if outcome is None and as_tuple(value):
             grading = Message(f"; to grade {name}, pass ", Option("margins"))
-            raise DataError(
-                Option(option),
-                " goes with ",
-                Option("outcome"),
-                grading if option == "levels" else "",
-            )
+            hint = grading if option == "levels" else ""
+            raise DataError(Option(option), " goes with ", Option("outcome"), hint)
     if outcome is not None and margins is not None:
-        raise DataError(
-            Option("margins"),
-            f" grades {name} and cannot go with ",
-            Option("outcome"),
-            "; leave one out",
-        )
+        clash = f" grades {name} and cannot go with "
+        raise DataError(Option("margins"), clash, Option("outcome"), "; leave one out")
 
 
 def _split_shares(
@@ -233,9 +204,7 @@ def _split_shares(
     """Make each row a part of a win and a part of a loss, with those parts as their counts."""
     share = table[column].amounts()
     table[column].refuse(share > 1, "above 1", "give shares from 0 to 1, and not percentages")
-    total = (
-        np.ones(len(table)) if details.count is None else table[details.count].amounts(whole=True)
-    )
+    total = 1.0 if details.count is None else table[details.count].amounts(whole=True)
     # As multiples of 2^−30, the two parts add up to their total exactly.
     wins = np.round(np.nan_to_num(share * total) * 2**30) / 2**30
     # A share with two decimals, such as 0.67 of 3 votes, stands for a whole number of wins.
@@ -248,5 +217,5 @@ def _split_shares(
         # A row's two parts are one observation, to standard errors, folds and draws alike.
         fields["subject"] = np.unique(rows, return_inverse=True)[1].astype(np.int32)
     outcome = np.where(np.isnan(share[rows]), -1, outcome).astype(np.int32)
-    pairs = Pairs(pairs.items, pairs.first[rows], pairs.second[rows])
+    pairs = Pairs.among(pairs.items, pairs.first[rows], pairs.second[rows])
     return table.take(rows), pairs, Outcomes(TWO_LEVELS, outcome), fields

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -26,8 +25,7 @@ _PERSON = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Response:
+class _Response(NamedTuple):
     """A response object as one row a comparison."""
 
     rows: pd.DataFrame  # first, second, outcome, neutral, and the subject as _ROW

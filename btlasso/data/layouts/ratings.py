@@ -10,17 +10,17 @@ from ...arrays import Floats, Ints
 from ...errors import DataError, LimitError, Message, Option
 from ...io import Frame, Table
 from ...io.columns import Column
-from ...io.names import Coded, drop_unused, name_keys, unify
+from ...io.names import Coded, name_keys, unify
 from ..covariates import Columns, as_tuple, named_columns
 from ..fields import Details, Pairs, read_items, without_blanks
 from ..outcomes import from_scores
-from .surveys import SurveyLayout
+from .wide import WideLayout
 
 MOST_COMPARISONS = 50_000_000
 _SUMMARY = "Left out the last row, which holds the totals or means of the others."
 
 
-class RatingsLayout(SurveyLayout):
+class RatingsLayout(WideLayout):
     """The constructor for ratings."""
 
     @classmethod
@@ -105,21 +105,15 @@ class RatingsLayout(SurveyLayout):
                 *(Option("subject"), ", ", Option("item"), " and ", Option("rating")),
             )
         one, other = _pairs_within(rater, rated, np.flatnonzero(~np.isnan(ratings)))
-        names, sides = drop_unused(names, rated[one], rated[other])
+        pairs = Pairs.among(names, rated[one], rated[other])
         ratings = ratings if higher_is_better else -ratings
-        outcomes = from_scores(np.column_stack([ratings[one], ratings[other]]), margins)
-        pairs, outcomes = Pairs(names, *sides), outcomes._replace(scores=None)
+        graded = from_scores(np.column_stack([ratings[one], ratings[other]]), margins)
+        outcomes = graded._replace(scores=None)
         if items is not None:
             return cls._by_subject(table, rater[one], pairs, outcomes, details, ordered=False)
+        table, second = table.take(one), table.take(other)
         return cls._assemble(
-            table.take(one),
-            pairs,
-            outcomes,
-            details,
-            ordered=False,
-            other=table.take(other),
-            sided=sided,
-            index=pd.RangeIndex(len(one)),
+            table, pairs, outcomes, details, ordered=False, other=second, sided=sided, renumber=True
         )
 
 

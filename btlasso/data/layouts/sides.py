@@ -1,7 +1,6 @@
 """Two rows a match, one for each side."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +10,8 @@ from ...io import Frame, Table
 from ...io.columns import Column
 from ..covariates import Columns, as_tuple, named_columns
 from ..fields import Details, Pairs, read_pairs, without_blanks
-from ..outcomes import Outcomes, check_levels, from_labels, from_scores, read_scores
+from ..outcomes import Labels, Outcomes, from_labels, read_outcomes
 from ..pairing import Pairing
-from ..repeats import check_repeats
 from .layout import Layout
 from .matches import check_result_options
 
@@ -85,7 +83,7 @@ class SidesLayout(Layout):
         >>> bt.Comparisons.from_sides(rows, "Team", match="Id", home="Home", score="Goals").scores
         array([[0., 2.]])
         """
-        labels = {"levels": levels, "draws": draws, "missing": missing}
+        labels = Labels(levels, draws, missing)
         check_result_options("score", score, margins, outcome, labels)
         if match is None and opponent is None:
             raise DataError(
@@ -105,41 +103,33 @@ class SidesLayout(Layout):
         rows = without_blanks(rows, [item], *as_tuple(score), *as_tuple(outcome))
         table, other, at_neutral = pairing.split(rows)
         pairs = read_pairs(table[item], other[item])
-        points = None if score is None else read_scores([table[score], other[score]])
-        if outcome is None and points is not None:
-            outcomes = from_scores(points, margins)
-        else:
-            outcomes = _agreed(table[outcome], other[outcome], pairs, labels)._replace(
-                scores=points
-            )
-        data = cls._assemble(
+        points = None if score is None else [table[score], other[score]]
+        named = None if outcome is None else table[outcome]
+        outcomes = read_outcomes(points, margins, named, labels, pairs)
+        if outcome is not None:
+            outcomes = _agreed(outcomes, other[outcome], labels, pairs)
+        return cls._assemble(
             table,
             pairs,
             outcomes,
             details,
-            ordered=home is not None if ordered is None else ordered,
+            home is not None if ordered is None else ordered,
+            allow_repeats=allow_repeats,
             other=other,
             sided=sided,
             pairing=pairing,
+            neutral=at_neutral,
         )
-        if not allow_repeats:
-            check_repeats(data)
-        if at_neutral is None:
-            return data
-        return replace(data, neutral=at_neutral | (False if data.neutral is None else data.neutral))
 
 
-def _agreed(own: Column, other: Column, pairs: Pairs, labels: dict[str, Any]) -> Outcomes:
-    """The first side's outcome, which the second side's row must not contradict."""
-    outcomes = from_labels(own, pairs=pairs, **labels)
-    names, outcome, _ = outcomes
-    seen = from_labels(other, pairs=pairs, **labels).outcome
-    if labels["levels"] is not None:
-        check_levels(outcomes, pairs)
-        seen = np.where(seen < 0, -1, len(names) - 1 - seen)
+def _agreed(own: Outcomes, other: Column, labels: Labels, pairs: Pairs) -> Outcomes:
+    """The first side's outcomes, which the second side's rows fill in but must not contradict."""
+    seen = from_labels(other, labels, pairs).outcome
+    if labels.levels is not None:
+        seen = np.where(seen < 0, -1, len(own.levels) - 1 - seen)
     other.refuse(
-        (outcome >= 0) & (seen >= 0) & (outcome != seen),
+        (own.outcome >= 0) & (seen >= 0) & (own.outcome != seen),
         "contradicting the other row of the match",
         "give each row its own side's outcome",
     )
-    return Outcomes(names, np.maximum(outcome, seen))
+    return own._replace(outcome=np.maximum(own.outcome, seen))

@@ -1,21 +1,25 @@
-"""One row a subject, and one column a pair."""
+"""Surveys with one row a subject, such as those with one column a pair."""
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from ...arrays import Ints
 from ...errors import DataError, Option, listing
 from ...io import Frame, Table
-from ...io.names import Coded, name_key, unify
-from ..covariates import Columns, as_tuple
+from ...io.names import Coded, clean, drop_unused, name_key, unify
+from ..covariates import Columns, as_tuple, named_columns
 from ..fields import DROP_SELF, Details, Pairs
-from ..outcomes import Outcomes, check_levels, from_labels
-from .surveys import ITEM, SurveyLayout
+from ..outcomes import Labels, Outcomes, check_levels, from_labels
+from .layout import Layout
+
+_ITEM = "{item}"
 
 
-class WideLayout(SurveyLayout):
+class WideLayout(Layout):
     """The constructor for surveys with one column a pair."""
 
     @classmethod
@@ -84,7 +88,7 @@ class WideLayout(SurveyLayout):
         if pairs is None:
             _check_connected(list(named), Pairs(items, first, second))
         answers = [
-            from_labels(table[name], levels, Pairs(items, one, other), draws, missing)
+            from_labels(table[name], Labels(levels, draws, missing), Pairs(items, one, other))
             for name, one, other in zip(named, first, second, strict=True)
         ]
         outcome = np.column_stack([answer.outcome for answer in answers]).ravel()
@@ -95,11 +99,48 @@ class WideLayout(SurveyLayout):
         rows = np.repeat(np.arange(len(table)), len(named))
         return cls._by_subject(table, rows, compared, outcomes, details, ordered=ordered)
 
+    @classmethod
+    def _by_subject(
+        cls,
+        table: Table,
+        rows: Ints,
+        pairs: Pairs,
+        outcomes: Outcomes,
+        details: Details,
+        ordered: bool,
+    ) -> Self:
+        """Assemble comparisons that come from the given `rows` of the table."""
+        own, other = table.take(rows), table.take(rows)
+        covariates = named_columns(details.covariates)
+        patterns = {name: parts[0] for name, parts in covariates.items() if _ITEM in str(parts)}
+        for pattern in map(str, patterns.values()):
+            columns = [table[pattern.replace(_ITEM, item)] for item in pairs.items]
+            is_numeric = all(column.is_numeric for column in columns)
+            cells = np.array(
+                [c.numbers() if is_numeric else c.values.astype(object) for c in columns]
+            )
+            own.add(pattern, cells[pairs.first, rows])
+            other.add(pattern, cells[pairs.second, rows])
+        fields: dict[str, Any] = {"renumber": True}
+        if details.subject is None:
+            fields["subjects"], fields["subject"] = _row_subjects(table.index, rows)
+        return cls._assemble(
+            own, pairs, outcomes, details, ordered, other=other, sided=patterns, **fields
+        )
+
+
+def _row_subjects(index: pd.Index, rows: Ints) -> tuple[tuple[str, ...] | None, Ints]:
+    """Each row is a subject. Row numbers are no names: two surveys share them by accident."""
+    labels, (codes,) = drop_unused(index.tolist(), rows.astype(np.int32))
+    if index.dtype.kind in "iu" or not index.is_unique:
+        return None, codes
+    return tuple(map(clean, labels)), codes
+
 
 def _found(table: Table, separator: str, details: Details) -> list[str]:
     """The columns that are named like a pair, and serve no other purpose."""
-    used = [*details.columns(), f"Unnamed: {ITEM}"]
-    others = "|".join(re.escape(str(name)).replace(re.escape(ITEM), ".+") for name in used)
+    used = [*details.columns(), f"Unnamed: {_ITEM}"]
+    others = "|".join(re.escape(str(name)).replace(re.escape(_ITEM), ".+") for name in used)
     return [n for n in map(str, table.names) if separator in n and not re.fullmatch(others, n)]
 
 
