@@ -1,6 +1,6 @@
 """The choices and defaults that the library and the command line share.
 
-Each list of choices starts with its default. Nothing heavy is imported, so ``--help`` is quick.
+Where a choice has a default, that comes first. Nothing heavy is imported, so ``--help`` is quick.
 """
 
 from typing import Literal

@@ -1,19 +1,18 @@
 """Out-of-sample forecasts of several models on the same splits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 from ..data import Comparisons
 from ..errors import BTLassoError
 from ..parallel import run_tasks
 from .forecasters import Forecaster, calls, chances, fit_forecaster
-from .splits import Part, Split
+from .splits import Folds, Part, Rolling, Split
 
 # Each period of a run starts from the fit before it. Runs of a fixed length can go to different
 # workers, and still give the same result for any number of them.
@@ -40,30 +39,17 @@ class Job(NamedTuple):
     warm_up: bool = False
 
 
-@dataclass(frozen=True, eq=False)
 class Backtest:
-    """Some data and its splits. With `rolling`, those run forward in time."""
+    """Some data in its splits. `held_out` has the test rows of all, one split after another."""
 
-    data: Comparisons
-    splits: Sequence[Split]
-    rolling: bool
-
-    @cached_property
-    def held_out(self) -> Comparisons:
-        """The test rows of all splits, one split after another."""
+    def __init__(self, data: Comparisons, plan: Folds | Rolling) -> None:
+        self.data, self.splits, self.rolling = data, plan.split(data), isinstance(plan, Rolling)
         rows, counts = zip(*(split.test for split in self.splits), strict=True)
         count = None if counts[0] is None else np.concatenate(counts)
-        return Part(np.concatenate(rows), count).of(self.data)
-
-    @cached_property
-    def number(self) -> Ints:
-        """The split of each held-out row."""
-        return np.repeat(range(len(self.splits)), [len(split.test.rows) for split in self.splits])
-
-    @cached_property
-    def scored(self) -> Bools:
-        """Which held-out rows count."""
-        return np.array([split.scored for split in self.splits])[self.number]
+        self.held_out = Part(np.concatenate(rows), count).of(data)
+        # For each held-out row: its split, and whether it counts.
+        self.number = np.repeat(range(len(rows)), [*map(len, rows)])
+        self.scored = np.array([split.scored for split in self.splits])[self.number]
 
     def run(self, jobs: Sequence[Job], n_jobs: int | None, progress: bool) -> list[Forecasts]:
         """Each job's forecasts of `held_out`."""

@@ -5,11 +5,12 @@ from itertools import chain
 
 import numpy as np
 
-from ..data import Comparisons
+from ..data import Comparisons, row_counts
 from ..data.covariates import check_covariates
 from ..errors import DataError, ModelError, Option, check_choice, counted, listing
 from .backtest import Backtest, Forecasts, Job
 from .forecasters import Forecaster, check_data, check_forecaster
+from .measures import Measures, best_model
 from .odds import Odds
 from .scoreboard import Scoreboard
 from .splits import Folds, Rolling, check_splits
@@ -60,7 +61,7 @@ def compare(
     _check(models, data, splits)
     check_choice("baseline", baseline, (None, *models))
     notes = [*data.notes, *_about_hindsight(models, data, splits)]
-    backtest = Backtest(data, splits.split(data), isinstance(splits, Rolling))
+    backtest = Backtest(data, splits)
     forecasts = _forecast(models, backtest, n_jobs, progress)
 
     lacking = {
@@ -76,14 +77,14 @@ def compare(
     if unplayed := int(np.sum(~data.complete(time=backtest.rolling))):
         notes.append(f"Left out {counted(unplayed, 'row')} with no outcome, or another gap.")
 
-    bookmaker = next((name for name, model in models.items() if isinstance(model, Odds)), None)
-    return Scoreboard.of(
-        {name: Forecasts(f.chances[kept], f.calls[kept]) for name, f in forecasts.items()},
-        backtest.held_out[kept],
-        bookmaker if baseline is None else baseline,
-        splits.describe(data),
-        notes,
-    )
+    scored = {name: Forecasts(f.chances[kept], f.calls[kept]) for name, f in forecasts.items()}
+    measures = Measures(scored, backtest.held_out[kept])
+    scores, n_obs = measures.scores(), int(row_counts(measures.data).sum())
+    if baseline is None:
+        bookmakers = (name for name, model in models.items() if isinstance(model, Odds))
+        baseline = next(bookmakers, best_model(scores))
+    tables = scores, measures.differences(), measures.calibration(), measures.edges(baseline)
+    return Scoreboard(splits.describe(data), n_obs, baseline, tuple(notes), *tables, measures)
 
 
 def _check(models: Mapping[str, Forecaster], data: Comparisons, splits: object) -> None:

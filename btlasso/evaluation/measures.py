@@ -39,7 +39,7 @@ class Measures:
         return usable_rows(self.data).weight
 
     @cached_property
-    def _rows(self) -> dict[str, Bools]:
+    def _ended_in(self) -> dict[str, Bools]:
         return {name: self._outcome == k for k, name in enumerate(OUTCOMES)}
 
     @cached_property
@@ -59,19 +59,19 @@ class Measures:
     def _std_error(self, values: Floats) -> float:
         """The error of a mean over independent subjects, or else over independent comparisons."""
         data = self.data
-        pulls = self._weights * (values - self._mean(values)) / self._weights.sum()
+        influence = self._weights * (values - self._mean(values)) / self._weights.sum()
         counts = row_counts(data)
         if data.subject is not None:
-            pulls = np.bincount(data.subject, pulls)
-            counts = np.ones(len(pulls))
+            influence = np.bincount(data.subject, influence)
+            counts = np.ones(len(influence))
         n = counts.sum()
-        return float(np.sqrt((pulls**2 / counts).sum() * n / (n - 1))) if n > 1 else np.nan
+        return float(np.sqrt((influence**2 / counts).sum() * n / (n - 1))) if n > 1 else np.nan
 
     def _hits(self, forecasts: Forecasts) -> Floats:
         """Which calls were right. Between equal sides a call counts half, so order cannot help."""
         (win, _, loss), calls = forecasts.chances.T, forecasts.calls
         is_toss = (np.abs(win - loss) < 1e-9) & (calls != OUTCOMES.index("draw"))
-        return np.where(is_toss, ~self._rows["draw"] / 2, calls == self._outcome)
+        return np.where(is_toss, ~self._ended_in["draw"] / 2, calls == self._outcome)
 
     def scores(self) -> pd.DataFrame:
         """Each model's mean losses, and the share of matches of each outcome that it called."""
@@ -82,7 +82,10 @@ class Measures:
                 {"model": name}
                 | {metric: self._mean(loss) for metric, loss in self._losses[name].items()}
                 | {"hits": self._mean(hit)}
-                | {f"hits_{outcome}": self._mean(hit, rows) for outcome, rows in self._rows.items()}
+                | {
+                    f"hits_{outcome}": self._mean(hit, rows)
+                    for outcome, rows in self._ended_in.items()
+                }
             )
         return pd.DataFrame(rows)
 
@@ -115,7 +118,7 @@ class Measures:
     def edges(self, baseline: str) -> pd.DataFrame:
         """Quantiles of each model's probability for the true outcome less the baseline's."""
         true = np.arange(len(self.data)), self._outcome
-        groups = {"all": np.ones(len(self.data), bool)} | self._rows
+        groups = {"all": np.ones(len(self.data), bool)} | self._ended_in
         table = []
         for name, (outcome, rows) in product(self.forecasts, groups.items()):
             if name != baseline and rows.any():
@@ -138,3 +141,8 @@ class Measures:
             for name, (chances, calls) in self.forecasts.items()
         ]
         return pd.concat(tables)
+
+
+def best_model(scores: pd.DataFrame) -> str:
+    """The one with the lowest log loss."""
+    return str(scores.at[scores["log_loss"].idxmin(), "model"])

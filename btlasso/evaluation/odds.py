@@ -1,7 +1,7 @@
 """The bookmaker as one more forecaster."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -33,10 +33,7 @@ class Odds:
     0  0.5  0.25  0.25
     """
 
-    @property
-    def covariates(self) -> tuple[str, ...]:
-        """The covariates that a forecast needs, of which odds have none."""
-        return ()
+    covariates: ClassVar[tuple[str, ...]] = ()
 
     def fit(self, data: Comparisons) -> "OddsFit":
         """Remember which columns hold the odds. There is nothing to estimate."""
@@ -53,6 +50,8 @@ class OddsFit(Result):
     schema: Schema
     covariates: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    title = "Bookmaker's odds"
 
     def __repr__(self) -> str:
         return "<OddsFit>"
@@ -80,11 +79,6 @@ class OddsFit(Result):
     def summary(self, wording: Wording = str) -> Text:
         """What the forecasts are."""
         return Text("Probabilities are the inverse odds, scaled to sum to one.")
-
-    @property
-    def title(self) -> str:
-        """The heading of the report."""
-        return "Bookmaker's odds"
 
     def sections(self, figures: bool = True) -> list[Section]:
         """The report, which has no estimates to show."""

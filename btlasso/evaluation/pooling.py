@@ -11,7 +11,7 @@ from ..fitting.scores import SMALLEST_PROBABILITY
 # Prior deviations around equal weights and no draw offset. They decide among members that forecast
 # alike, and keep a short history from giving wild weights.
 _WEIGHT_DEVIATION, _OFFSET_DEVIATION = 0.25, 0.1
-_MOST_STEPS, _TOLERANCE = 100, 1e-7
+_STOPPING = {"ftol": 1e-14, "maxiter": 1000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,41 +25,30 @@ class Pool:
     def learn(
         cls, forecasts: Floats, outcome: Ints, counts: Floats, start: "Pool | None" = None
     ) -> "Pool":
-        """Minimise the log loss of ``forecasts[row, outcome, member]``, skipping rows with NaN.
-
-        It takes Newton steps within the bounds, of which a near `start` needs two or three.
-        """
-        from scipy.optimize import lsq_linear
+        """Minimise the log loss of ``forecasts[row, outcome, member]``, skipping rows with NaN."""
+        from scipy.optimize import minimize
 
         known = ~np.isnan(forecasts).any(axis=(1, 2))
         features, counts = _features(forecasts[known]), counts[known]
         n = forecasts.shape[2]
-        centre, least = np.append(np.full(n, 1 / n), 0), np.append(np.zeros(n), -np.inf)
+        centre = np.append(np.full(n, 1 / n), 0)
         precision = np.append(np.full(n, _WEIGHT_DEVIATION), _OFFSET_DEVIATION) ** -2.0
         observed = counts @ features[outcome[known], np.arange(len(counts))]
+        scale = counts.sum() + 1  # so that the tolerance suits any number of matches
 
         def loss(theta: Floats) -> tuple[float, Floats]:
             pooled, log_total = _normalised(features @ theta)
-            prior = precision @ (theta - centre) ** 2 / 2
-            return counts @ log_total - observed @ theta + prior, pooled
+            prior_slope = precision * (theta - centre)
+            value = counts @ log_total - observed @ theta + prior_slope @ (theta - centre) / 2
+            expected = np.tensordot(counts * pooled, features, 2)
+            return value / scale, (expected - observed + prior_slope) / scale
 
         theta = centre if start is None else np.append(start.weights, start.draw_offset)
-        value, pooled = loss(theta)
-        for _ in range(_MOST_STEPS):
-            expected = np.einsum("ki,kim->im", pooled, features)
-            gradient = counts @ expected - observed + precision * (theta - centre)
-            spread = np.sqrt(counts * pooled)[..., None] * (features - expected)
-            spread = spread.reshape(-1, n + 1)
-            root = np.linalg.cholesky(spread.T @ spread + np.diag(precision))
-            target = np.linalg.solve(root, -gradient)
-            step = lsq_linear(root.T, target, (least - theta, np.inf), "bvls").x
-            while np.abs(step).max() > _TOLERANCE and (trial := loss(theta + step))[0] > value:
-                step /= 2
-            theta = np.maximum(theta + step, least)
-            if np.abs(step).max() <= _TOLERANCE:
-                return cls(theta[:-1].round(12), float(theta[-1]))
-            value, pooled = trial
-        raise ConvergenceError(f"the stack's weights did not converge in {_MOST_STEPS} steps")
+        bounds = [(0, None)] * n + [(None, None)]
+        best = minimize(loss, theta, jac=True, method="SLSQP", bounds=bounds, options=_STOPPING)
+        if not best.success:
+            raise ConvergenceError(f"the stack's weights did not converge: {best.message}")
+        return cls(best.x[:-1].round(12), float(best.x[-1]))
 
     def apply(self, forecasts: Floats) -> Floats:
         """Pool ``forecasts[row, outcome, member]``. What no member thinks possible stays so."""

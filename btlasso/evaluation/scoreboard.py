@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..data import Comparisons, row_counts
 from ..errors import ModelError, check_choice, counted
 from ..report import Section
 from ..results.base import Result, Text
 from ..results.text.wording import Wording, note_lines
-from .backtest import Forecasts
-from .measures import METRICS, Loss, Measures
+from .measures import METRICS, Loss, Measures, best_model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +22,14 @@ class Scoreboard(Result):
     """How well each model forecast the same `n_obs` held-out matches.
 
     `calibration` and `edges` are the tables behind the two figures.
+
+    Examples
+    --------
+    >>> import btlasso as bt
+    >>> season, _ = bt.datasets.simulate_league()
+    >>> board = bt.compare({"Home": bt.Model(bt.Order()), "Goals": bt.GoalModel()}, season)
+    >>> board.n_obs, board.differences()["model"].tolist()
+    (306, ['Home', 'Goals'])
     """
 
     method: str
@@ -37,27 +42,12 @@ class Scoreboard(Result):
     edges: pd.DataFrame
     measures: Measures | None = None  # it holds the matches, and so is never saved
 
-    @classmethod
-    def of(
-        cls,
-        forecasts: Mapping[str, Forecasts],
-        data: Comparisons,
-        baseline: str | None,
-        method: str,
-        notes: Sequence[str],
-    ) -> Scoreboard:
-        """Score forecasts of `data`. Without a baseline, the best model is it."""
-        measures = Measures(forecasts, data)
-        scores = measures.scores()
-        baseline = _leader(scores) if baseline is None else baseline
-        n_obs = int(row_counts(data).sum())
-        tables = scores, measures.differences(), measures.calibration(), measures.edges(baseline)
-        return cls(method, n_obs, baseline, tuple(notes), *tables, measures)
+    title = "Forecast comparison"
 
     def __repr__(self) -> str:
         return (
             f"<Scoreboard: {counted(len(self.scores), 'model')} on "
-            f"{counted(self.n_obs, 'comparison')}, best {_leader(self.scores)} with log loss "
+            f"{counted(self.n_obs, 'comparison')}, best {best_model(self.scores)} with log loss "
             f"{self.scores['log_loss'].min():.4f}>"
         )
 
@@ -152,11 +142,6 @@ class Scoreboard(Result):
             raise ModelError("there is only one model; compare it with another, such as Odds()")
         return plot_edges(self.edges, self.baseline)
 
-    @property
-    def title(self) -> str:
-        """The heading of the report."""
-        return "Forecast comparison"
-
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""
         about, lists = [self._extent, self._legend], {"Notes": self.notes}
@@ -171,13 +156,9 @@ class Scoreboard(Result):
         return sections
 
     def _verdict(self) -> str:
-        leader, pairs = _leader(self.scores), self.differences()
+        leader, pairs = best_model(self.scores), self.differences()
         verdict = f"{leader} has the lowest log loss."
         for _, rival in pairs[pairs["other"] == leader].nsmallest(1, "difference").iterrows():
             size = "more" if rival["difference"] > 2 * rival["std_error"] else "no more"
             verdict += f" Its lead over {rival['model']} is {size} than two standard errors."
         return verdict
-
-
-def _leader(scores: pd.DataFrame) -> str:
-    return str(scores.at[scores["log_loss"].idxmin(), "model"])

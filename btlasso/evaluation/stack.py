@@ -74,7 +74,7 @@ class Stack:
     @property
     def covariates(self) -> tuple[str, ...]:
         """The covariates that some member needs for a forecast."""
-        return tuple({name: None for member in self.members for name in member.covariates})
+        return tuple(dict.fromkeys(name for member in self.members for name in member.covariates))
 
     def fit(self, data: Comparisons) -> "StackFit":
         """Learn the weights on splits of the data, and fit each member to all of it.
@@ -86,7 +86,7 @@ class Stack:
         check_data(data)
         fits = tuple(fit_forecaster(member, data) for member in self.members)
         splits = self.splits or self._default_splits(data)
-        backtest = Backtest(data, splits.split(data), isinstance(splits, Rolling))
+        backtest = Backtest(data, splits)
         jobs = [Job(repr(member), member) for member in self.members]
         forecasts = _side_by_side(backtest.run(jobs, n_jobs=1, progress=False))
         held_out = backtest.held_out
@@ -127,7 +127,7 @@ def _side_by_side(members: Sequence[Forecasts]) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StackFit(Result):
-    """A fitted stack. `members` holds the fit of each member."""
+    """What `Stack.fit` gives. `members` holds the fit of each member."""
 
     names: tuple[str, ...]
     members: tuple[Any, ...]

@@ -129,7 +129,7 @@ def _compare(command: Command) -> None:
     add("--start TIME", "the first date to forecast, as in 2011-07-01")
     add("--folds N", "else, random folds in each season", default=choices.COMPARE_FOLDS)
     add_shared_options(add)
-    add_workers(add, default=1)
+    add_workers(add)
 
 
 def _output(

@@ -30,7 +30,7 @@ def add_shared_options(add: Callable[..., None], *, any_term: bool = False) -> N
     add("--half-life SPAN", "time decay: 365D, or a number of rounds")
 
 
-def add_workers(add: Callable[..., None], default: object) -> None:
+def add_workers(add: Callable[..., None], default: str | None = None) -> None:
     """The flags of work that is random and parallel."""
     add("--seed N", default=choices.SEED)
     add("--n-jobs N", "the number of workers", default)
