@@ -16,16 +16,18 @@ _TITLES = {
 _BOX = {"low": "whislo", "q1": "q1", "median": "med", "q3": "q3", "high": "whishi", "mean": "mean"}
 
 
+def _titles(table: pd.DataFrame) -> list[str]:
+    return [_TITLES[outcome] for outcome in table["outcome"].unique()]
+
+
 def plot_calibration(table: pd.DataFrame) -> Figure:
     """Draw a panel per ``outcome`` and a line per ``model``, ``observed`` against ``forecast``."""
     models = list(table["model"].unique())
     colours = dict(zip(models, style.colours(len(models)), strict=True))
     width = 10.4 + style.names_width(models)
-    figure = style.new_figure(width, max(3.6, 0.5 + 0.2 * len(models)), "Calibration")
-    panels = list(table.groupby("outcome", sort=False))
-    for ax, (outcome, rows) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        style.style_axes(ax)
-        style.set_title(ax, _TITLES[str(outcome)])
+    height = max(3.6, 0.5 + 0.2 * len(models))
+    figure = style.side_by_side(width, height, "Calibration", _titles(table))
+    for ax, (_, rows) in zip(figure.axes, table.groupby("outcome", sort=False), strict=True):
         ax.axline((0, 0), slope=1, color=style.MUTED, linewidth=0.6, linestyle="--")
         for model, bins in rows.groupby("model", sort=False):
             ax.plot(bins["forecast"], bins["observed"], "o-", c=colours[model], ms=2.5, lw=1)
@@ -54,13 +56,12 @@ def plot_edges(table: pd.DataFrame, baseline: str) -> Figure:
     """
     models = list(table["model"].unique())
     size = 10.0 + style.names_width(models), 1.4 + 0.32 * len(models)
-    figure = style.new_figure(*size, f"Probability of the true outcome, less that of {baseline}")
-    panels = list(table.groupby("outcome", sort=False))
-    axes = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    label = f"Probability of the true outcome, less that of {baseline}"
+    figure = style.side_by_side(*size, label, _titles(table), sharex=True, sharey=True)
     line = {"color": style.ACCENT, "linewidth": 0.9}
-    for ax, (outcome, rows) in zip(axes, panels, strict=True):
+    for ax, (_, rows) in zip(figure.axes, table.groupby("outcome", sort=False), strict=True):
         ax.bxp(
-            rows.rename(columns=_BOX).to_dict("records"),
+            [{_BOX[name]: row[name] for name in _BOX} for row in rows.to_dict("records")],
             range(len(rows)),
             widths=0.55,
             orientation="horizontal",
@@ -75,8 +76,6 @@ def plot_edges(table: pd.DataFrame, baseline: str) -> Figure:
             meanprops={"marker": "o", "markersize": 3, "mfc": style.INK, "mec": "none"},
         )
         ax.axvline(0, color=style.MUTED, linewidth=0.6, zorder=0)
-        style.style_axes(ax)
-        style.set_title(ax, _TITLES[str(outcome)])
         style.name_rows(ax, models)
     figure.supxlabel(
         f"Probability of the true outcome, less that of {style.literal(baseline)}. "

@@ -23,30 +23,13 @@ _SIDES = {"first": "First (home) team", "second": "Second (away) team"}
 
 
 def plot_attack_defence(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw a named point for each row, from columns ``item``, ``attack`` and ``defence``.
-
-    Of many teams, only those farthest from the centre are named. A ``component`` column gives
-    each group of teams that never met its own colour.
-    """
+    """Draw each ``item``'s ``attack`` against its ``defence``."""
     labels = {"attack": _ATTACK, "defence": "Defence (minus log goals conceded)"}
     return _named_scatter(table, labels, "Attack against defence", "Higher is better.", ax)
 
 
 def plot_strength_attack(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw each team's strength from results against its attack from goals, as Miller (2019) does.
-
-    Parameters
-    ----------
-    table
-        Columns ``item``, ``strength`` (of a paired-comparison model, such as Davidson's) and
-        ``attack`` (of a goal model). A ``component`` column colours groups that never met.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Returns
-    -------
-    Figure
-    """
+    """Draw ``strength`` from results against ``attack`` from goals, as Miller (2019) does."""
     labels = {"attack": _ATTACK, "strength": "Strength (from wins, draws and losses)"}
     correlation = table[list(labels)].corr().to_numpy()[0, 1]
     remark = "" if np.isnan(correlation) else f"Correlation {correlation:.2f}."
@@ -57,7 +40,6 @@ def _named_scatter(
     table: pd.DataFrame, labels: dict[str, str], title: str, remark: str, ax: Axes | None
 ) -> Figure:
     """A named point for each team. `labels` maps the x column and the y column to their labels."""
-    figure, ax = style.single_panel(ax, 6.8, 6.0, title)
     table = table.dropna(subset=list(labels))
     points = table[list(labels)].to_numpy(float)
     scaled = (points - points.mean(axis=0)) / (points.std(axis=0) + 1e-12)
@@ -66,7 +48,7 @@ def _named_scatter(
     remarks = [remark]
     remarks += [f"The outermost of {len(table):,} teams are named."] * (len(named) < len(table))
     remarks += ["Colours mark groups that never met."] * bool(group.any())
-    style.set_title(ax, title, " ".join(remarks).strip())
+    figure, ax = style.single_panel(ax, 6.8, 6.0, title, " ".join(remarks))
     for line in (ax.axhline, ax.axvline):
         line(0, color=style.FAINT, linewidth=0.8, zorder=0)
     colours = np.array(style.colours(group.max() + 1))[group]
@@ -112,17 +94,7 @@ def _name_points(ax: Axes, points: Floats, named: Sequence[int], names: Sequence
 def plot_score_counts(grid: pd.DataFrame | np.ndarray, *, ax: Axes | None = None) -> Figure:
     """Draw home against away goals, with a circle for each score whose area is its count.
 
-    Parameters
-    ----------
-    grid
-        How many matches ended in each score: a row for each number of home goals, and a column
-        for each number of away goals. A DataFrame's labels are the goals; an array counts from 0.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Returns
-    -------
-    Figure
+    `grid` counts the matches by home goals (rows) and away goals (columns).
     """
     table = pd.DataFrame(grid).fillna(0)
     rows, columns = np.nonzero(table.to_numpy(float))
@@ -133,13 +105,12 @@ def plot_score_counts(grid: pd.DataFrame | np.ndarray, *, ax: Axes | None = None
     low, high = min(home.min(), away.min()), max(home.max(), away.max())
     written = high - low < _MOST_WRITTEN
 
-    figure, ax = style.single_panel(ax, 6.2, 6.0, "Home against away goals")
     shares = [
         counts[side].sum() / counts.sum() for side in (home > away, home == away, home < away)
     ]
     remark = "Home wins {:.0%}, draws {:.0%}, away wins {:.0%}.".format(*shares)
     remark += f" Area shows the matches, up to {counts.max():,.0f}."
-    style.set_title(ax, "Home against away goals", remark)
+    figure, ax = style.single_panel(ax, 6.2, 6.0, "Home against away goals", remark)
     diameters = 0.95 * np.sqrt(counts / counts.max())
     circles = EllipseCollection(
         diameters,
@@ -165,13 +136,11 @@ def plot_score_counts(grid: pd.DataFrame | np.ndarray, *, ax: Axes | None = None
 
 def plot_goals(table: pd.DataFrame) -> Figure:
     """Draw a panel per side, from columns ``side``, ``goals``, ``observed`` and ``expected``."""
-    figure = style.new_figure(8.4, 3.4, "Observed goals against the model's")
+    label = "Observed goals against the model's"
+    figure = style.side_by_side(8.4, 3.4, label, [*_SIDES.values()], sharey=True)
     common = table.loc[table[["observed", "expected"]].max(axis=1) > 5e-4, "goals"]
     table = table[table["goals"].between(common.min(), common.max())]
-    for ax, (side, title) in zip(figure.subplots(1, 2, sharey=True), _SIDES.items(), strict=True):
-        rows = table[table["side"] == side]
-        style.style_axes(ax)
-        style.set_title(ax, title)
+    for ax, (_, rows) in zip(figure.axes, table.groupby("side"), strict=True):
         bars = ax.bar(rows["goals"], rows["observed"], color=style.FAINT)
         (line,) = ax.plot(rows["goals"], rows["expected"], "o-", color=style.ACCENT, ms=3.5, lw=1)
         ax.xaxis.set_major_locator(MaxNLocator(12, integer=True))

@@ -1,4 +1,4 @@
-"""Tables drawn as coloured cells: correlations, and the chances of each place in a season."""
+"""Tables drawn as coloured cells: correlations, shared groups, and a season's final places."""
 
 from collections.abc import Callable
 
@@ -14,25 +14,22 @@ _MOST_WRITTEN = 30  # rows; the cells of a larger table are too small to hold nu
 
 
 def plot_correlations(matrix: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw a correlation matrix as a heat map, with the numbers in its cells if they fit.
-
-    Parameters
-    ----------
-    matrix
-        A square table with the same names on both sides, as ``DataFrame.corr()`` gives.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Returns
-    -------
-    Figure
-    """
+    """Draw a correlation matrix as a heat map, with the numbers in its cells if they fit."""
     written = len(matrix) <= _MOST_WRITTEN
-    figure, ax = square_map(matrix, ax, "Correlations", "RdBu", lowest=-1, cell=0.42 * written)
-    style.set_title(ax, "Correlations")
-    add_colour_bar(ax)
+    figure, ax = style.single_panel(ax, *_square_size(matrix, 0.42 * written), "Correlations")
+    _draw_square(ax, matrix, "RdBu", lowest=-1)
+    _add_colour_bar(ax)
     if written:
         _write_cells(ax, lambda value: f"{value:z.2f}".replace("-", "−"))
+    return figure
+
+
+def plot_cogrouping(matrix: pd.DataFrame, title: str, *, ax: Axes | None = None) -> Figure:
+    """Draw a heat map of how often each pair of items shares a group, in the matrix's order."""
+    remark, label = "How often two items share a group", f"Shared groups: {title}"
+    figure, ax = style.single_panel(ax, *_square_size(matrix), title, remark, label)
+    _draw_square(ax, matrix, "Blues", lowest=0)
+    _add_colour_bar(ax, PercentFormatter(1))
     return figure
 
 
@@ -41,15 +38,12 @@ def plot_season(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
 
     Parameters
     ----------
-    table
-        A row for each item, the best first. Columns ``item``, ``points``, and ``1`` to ``n``
-        with the chance of that place.
-    ax
-        The axes to draw on. By default, those of a new figure.
+    table : what `Fit.simulate` gives: item, points, and in 1, 2, ... the chance of each place.
+    ax : the axes to draw on; by default those of a new figure.
 
     Returns
     -------
-    Figure
+    The figure.
 
     Examples
     --------
@@ -61,14 +55,12 @@ def plot_season(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     """
     chances = table[[place for place in table.columns if str(place).isdecimal()]].to_numpy(float)
     count, written = len(table), len(table) <= _MOST_WRITTEN
-    names = list(table["item"]) if count <= style.MOST_NAMES else []
+    names = _names(table["item"])
     width = max(3.6, 0.3 * count) if written else 8.0
     height = 0.25 * count if written else style.rows_height(len(names)) or 7.0
-    figure, ax = style.single_panel(
-        ax, width + 1 + style.names_width(names), height + 1.2, "Final places"
-    )
+    size = width + 1 + style.names_width(names), height + 1.2
     remark = "Chances in per cent; those that round to 0 are blank." if written else ""
-    style.set_title(ax, "Final places", remark)
+    figure, ax = style.single_panel(ax, *size, "Final places", remark)
     _draw_cells(ax, chances, "Blues", 0, chances.max(), first_column=1)
     ax.set(aspect="auto", xlabel="Place")
     if written:
@@ -76,7 +68,7 @@ def plot_season(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         _write_cells(ax, _percent)
     else:
         ax.set_xticks(style.place_ticks(chances.shape[1]))
-        add_colour_bar(ax, PercentFormatter(1))
+        _add_colour_bar(ax, PercentFormatter(1))
     if names:
         style.name_rows(ax, names)
         points = [f"{value:.1f}" for value in table["points"]]
@@ -93,25 +85,30 @@ def _percent(chance: float) -> str:
     return f"{100 * chance:.0f}" if chance > 0.005 else ""
 
 
-def square_map(
-    matrix: pd.DataFrame, ax: Axes | None, label: str, colours: str, lowest: float, cell: float = 0
-) -> tuple[Figure, Axes]:
-    """A heat map from `lowest` to 1, named on both sides. Its cells are at least `cell` inches."""
-    names = list(matrix.index) if len(matrix) <= style.MOST_NAMES else []
+def _names(labels: pd.Index | pd.Series) -> list[str]:
+    """The names of a table's rows, or none if they are too many."""
+    return list(labels) if len(labels) <= style.MOST_NAMES else []
+
+
+def _square_size(matrix: pd.DataFrame, cell: float = 0) -> tuple[float, float]:
+    """The inches of a figure whose cells are at least `cell` inches wide."""
+    names = _names(matrix.index)
     side = max(3.0, style.rows_height(len(names)), cell * len(names)) if names else 7.0
     side += style.names_width(names)
-    figure, ax = style.single_panel(ax, side + 1.3, side + 0.7, label)
+    return side + 1.3, side + 0.7
+
+
+def _draw_square(ax: Axes, matrix: pd.DataFrame, colours: str, lowest: float) -> None:
     _draw_cells(ax, matrix.to_numpy(float), colours, lowest, 1)
-    if names:
+    if names := _names(matrix.index):
         style.name_rows(ax, names)
         ax.tick_params(axis="x", labelsize=style.name_size(len(names)), labelrotation=90)
         ax.set_xticks(range(len(names)), map(style.literal, names), **style.LITERAL)
     else:
         ax.set(xticks=[], yticks=[], xlabel=f"{len(matrix):,} rows, too many to name")
-    return figure, ax
 
 
-def add_colour_bar(ax: Axes, formatter: Formatter | None = None) -> None:
+def _add_colour_bar(ax: Axes, formatter: Formatter | None = None) -> None:
     """Put the key to a heat map's colours beside it."""
     shrink = min(0.8, 2.5 * ax.figure.dpi / ax.bbox.height)  # at most about 2.5 inches tall
     bar = ax.figure.colorbar(ax.images[0], ax=ax, format=formatter, shrink=shrink)

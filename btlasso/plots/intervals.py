@@ -1,4 +1,4 @@
-"""Figures of estimates and their uncertainty: intervals, shared groups and ranks."""
+"""Figures of estimates and their uncertainty: intervals and ranks."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
 from . import style
 from .blocks import split_blocks
-from .heatmaps import add_colour_bar, square_map
 from .rows import Rows
 
 _NUMBERS = ["estimate", "lower", "upper"]
@@ -28,37 +27,11 @@ def plot_intervals(
     share_y: bool = False,
     per_unit: bool = False,
 ) -> Figure:
-    """Draw estimates with their intervals.
+    """Draw estimates with their intervals. `Fit.plot` explains the options.
 
-    Terms with one effect for all items share a forest plot at the top. Each other term has a
-    panel, and panels of the same items list them in the same order.
-
-    Parameters
-    ----------
-    table
-        Columns ``term``, ``item``, ``estimate`` and, for intervals, ``lower`` and ``upper``.
-        A ``component`` column numbers groups of items that never met, from the largest down.
-    terms
-        The terms to draw, in order. By default, every term but ``"Threshold"``.
-    order
-        The items from the top down; any that it leaves out follow. By default, from the largest
-        estimate of their first panel down. Terms with other labels, such as judges, are
-        always in that order.
-    share_y
-        Give the estimates the same range in all panels, as in the path plot.
-    per_unit
-        Label the estimates as effects per original unit.
-
-    Returns
-    -------
-    Figure
-
-    Examples
-    --------
-    >>> rows = [("Home", "", 0.3), ("Ability", "A", 0.5), ("Ability", "B", -0.5)]
-    >>> figure = plot_intervals(pd.DataFrame(rows, columns=["term", "item", "estimate"]))
-    >>> [ax.get_title() for ax in figure.axes]
-    ['Global effects', 'Ability']
+    `table` has columns ``term``, ``item``, ``estimate`` and perhaps ``lower``, ``upper`` and
+    ``component``. Terms with one effect for all items share a forest plot at the top. Each other
+    term has a panel. Items follow `order`, and else the estimates, as do other labels.
     """
     blocks = {term: rows.set_index("item") for term, rows in split_blocks(table, terms).items()}
     forest = _global_effects(blocks)
@@ -74,17 +47,17 @@ def plot_intervals(
             strips.append((rows, {term: term_set[term].reindex(rows.items) for term in part}))
 
     numbers = [_as_text(row) for row in forest.to_numpy(float)]
-    figure, axes = _strip_grid(strips, style.names_width(numbers))
+    figure = _strip_grid(strips, style.names_width(numbers))
     panels = [(rows, *panel) for rows, strip in strips for panel in enumerate(strip.items())]
-    for ax, (rows, position, (term, values)) in zip(axes, panels, strict=True):
-        style.set_title(ax, term)
+    for ax, (rows, position, (term, values)) in zip(figure.axes, panels, strict=True):
+        style.start_panel(ax, term)
         rows.draw(ax, values, "estimate", names=position == 0)
         ax.axvline(0, color=style.MUTED, linewidth=0.6, zorder=1)
         ax.set_xlabel("Effect per unit" if per_unit else "Estimate")
-    style.write_beside_rows(axes[0], numbers)
+    style.write_beside_rows(figure.axes[0], numbers)
     if share_y:
-        limits = np.array([ax.get_xlim() for ax in axes])
-        for ax in axes:
+        limits = np.array([ax.get_xlim() for ax in figure.axes])
+        for ax in figure.axes:
             ax.set_xlim(limits.min(), limits.max())
     return figure
 
@@ -161,8 +134,8 @@ def _ordered_rows(term_set: Blocks, wanted: pd.Index) -> Rows:
     return Rows(labels[order], component[order])
 
 
-def _strip_grid(strips: list[tuple[Rows, Blocks]], numbers: float) -> tuple[Figure, list[Axes]]:
-    """Axes for strips of panels. The first strip leaves `numbers` inches free on its right."""
+def _strip_grid(strips: list[tuple[Rows, Blocks]], numbers: float) -> Figure:
+    """A figure for strips of panels. The first strip leaves `numbers` inches free on its right."""
     left = 0.25 + max(rows.names_width for rows, _ in strips)
     across = max(len(strip) for _, strip in strips)
     titles = style.title_width(term for _, strip in strips for term in strip)
@@ -180,29 +153,16 @@ def _strip_grid(strips: list[tuple[Rows, Blocks]], numbers: float) -> tuple[Figu
 
 
 def plot_ranks(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw ranks with their intervals, the best item on top.
-
-    Parameters
-    ----------
-    table
-        Columns ``item``, ``rank`` and the bounds: ``rank_lower`` and ``rank_upper``, or else
-        ``lower`` and ``upper``. A ``component`` column names groups of items that never met.
-        They are ranked apart, the largest first.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Returns
-    -------
-    Figure
-    """
+    """Draw each ``item``'s ``rank`` with its bounds, the best on top and each component apart."""
     if "rank_lower" in table:
         table = table.assign(lower=table["rank_lower"], upper=table["rank_upper"])
     group = pd.factorize(table["component"])[0] if "component" in table else np.zeros(len(table))
     _, group, sizes = np.unique(group, return_inverse=True, return_counts=True)
     order = np.lexsort((table["rank"].to_numpy(float), group, -sizes[group]))
     rows = Rows(pd.Index(table["item"])[order], group[order])
-    figure, ax = style.single_panel(ax, 6.0 + rows.names_width, 1.05 + rows.height, "Ranks")
-    style.set_title(ax, "Ranks", " ".join(rows.remarks))
+    figure, ax = style.single_panel(
+        ax, 6.0 + rows.names_width, 1.05 + rows.height, "Ranks", " ".join(rows.remarks)
+    )
     if rows.n_unnamed:  # a linear axis would squeeze the named leaders against its edge
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:,.0f}")
@@ -212,12 +172,4 @@ def plot_ranks(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     rows.draw(ax, table.iloc[order], "rank")
     ax.set_xlim(left=0.8 if rows.n_unnamed else 0.5)
     ax.set_xlabel("Rank (1 is best)")
-    return figure
-
-
-def plot_cogrouping(matrix: pd.DataFrame, title: str, *, ax: Axes | None = None) -> Figure:
-    """Draw a heat map of how often each pair of items shares a group, in the matrix's order."""
-    figure, ax = square_map(matrix, ax, f"Shared groups: {title}", "Blues", lowest=0)
-    style.set_title(ax, title, "How often two items share a group")
-    add_colour_bar(ax, PercentFormatter(1))
     return figure

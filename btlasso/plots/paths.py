@@ -1,7 +1,6 @@
 """Figures along the penalty path: coefficients, variable importance and cross-validation."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..choices import Metric
-from ..errors import ModelError, Option, Phrase, check_choice, counted
+from ..errors import ModelError, Option, Phrase, counted
 from . import groups, style
 from .blocks import known_names, split_blocks
 
@@ -34,35 +33,10 @@ def plot_paths(
     subtitles: Mapping[str, str] | Sequence[str] | None = None,
     highlight: str | Iterable[str] = (),
 ) -> Figure:
-    """Draw coefficient paths: a panel per block and a line per item, with large λ on the left.
+    """Draw coefficient paths, with large λ on the left. `Path.plot_paths` explains the options.
 
-    Parameters
-    ----------
-    table
-        Columns ``lam``, ``term``, ``item``, ``estimate`` and ``per_unit``.
-    chosen
-        A λ to mark.
-    kept
-        The groups that pruning kept at the `chosen` λ, refitted: columns ``term``, ``item``,
-        ``estimate`` and ``per_unit``. Items with equal estimates then share a colour, grey where
-        they have no effect, and a diamond marks each group's value.
-    terms
-        The panels, in order. By default, every term but ``"Threshold"``.
-    share_y
-        Give all panels the same range.
-    per_unit
-        Show effects per original unit, not per standard deviation.
-    log_lambda
-        Give λ a logarithmic axis, not a linear one.
-    subtitles
-        A line under the title: by term, or one for each panel. It replaces the line that says
-        what was kept.
-    highlight
-        Items to draw in colour while the others turn grey.
-
-    Returns
-    -------
-    Figure
+    `table` has columns ``lam``, ``term``, ``item``, ``estimate`` and ``per_unit``. `kept` has all
+    but the first, for the refitted groups: each gets a colour, and a diamond at its value.
     """
     if kept is not None and chosen is None:
         raise ModelError("the kept groups belong to one λ; give it as ", Option("chosen"))
@@ -85,11 +59,11 @@ def plot_paths(
         remarks.append("A kept group shares a colour; grey is no effect.")
     if any(curves.shape[1] > style.MOST_NAMES for curves in blocks.values()):
         remarks.append("Only the highest and lowest items are named.")
-    figure, axes = _panel_grid(named, bool(notes), [*filter(None, remarks)])
+    figure = _panel_grid(named, bool(notes), [*filter(None, remarks)])
     drawn = {term: np.append(curves, refitted.get(term, [])) for term, curves in blocks.items()}
     everything = np.concatenate(list(drawn.values()))
-    for ax, (term, curves) in zip(axes, blocks.items(), strict=True):
-        style.set_title(ax, term, notes.get(term, ""))
+    for ax, (term, curves) in zip(figure.axes, blocks.items(), strict=True):
+        style.start_panel(ax, term, notes.get(term, ""))
         ax.set_ylabel("Effect per unit" if per_unit else "Estimate")
         ax.set_ylim(_range_with_zero(everything if share_y else drawn[term]))
         _lambda_axis(ax, curves.index, chosen, log_lambda)
@@ -104,9 +78,7 @@ def plot_paths(
     return figure
 
 
-def _panel_grid(
-    named: Mapping[str, list[str]], subtitled: bool, remarks: list[str]
-) -> tuple[Figure, list[Axes]]:
+def _panel_grid(named: Mapping[str, list[str]], subtitled: bool, remarks: list[str]) -> Figure:
     """A panel for each term, tall enough for its names, in the column that is shortest so far."""
     count = len(named)
     width = max(2.9 if count > 2 else 4.0, style.title_width(named))
@@ -135,11 +107,7 @@ def plot_importance(
         raise ModelError("the model has no covariates, so there is no importance to plot")
     curves = _curves(table, "term", "importance")
     named = _named(curves, [])
-    height = max(3.8, 1.2 + style.names_height(len(named)))
-    figure, ax = style.single_panel(
-        ax, 5.4 + style.names_width(named), height, "Variable importance"
-    )
-    style.set_title(ax, "Variable importance", _chosen_remark(chosen))
+    figure, ax = _one_panel(ax, "Variable importance", _chosen_remark(chosen), named)
     ax.set_ylabel("Importance")
     ax.set_ylim(_range_with_zero(curves.to_numpy()))
     colour_of = dict(zip(named, style.colours(len(named)), strict=True))
@@ -156,21 +124,23 @@ def plot_scores(
     log_lambda: bool = True,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw the cross-validation curve with a band of one standard error.
-
-    `table` has columns ``lam``, ``mean`` and ``std_error``; `metric` is "rps" or "deviance".
-    """
-    check_choice("metric", metric, get_args(Metric))
-    table = table.sort_values("lam", ascending=False)
-    figure, ax = style.single_panel(ax, 6.0, 3.8, "Cross-validation")
+    """Draw the held-out score in its band, from columns ``lam``, ``mean`` and ``std_error``."""
     remark = f"Band: one standard error. {_chosen_remark(chosen)}"
-    style.set_title(ax, "Cross-validation", remark.strip())
+    figure, ax = _one_panel(ax, "Cross-validation", remark, [])
     ax.set_ylabel(f"{_METRICS[metric]}, held-out mean")
     x, mean, error = table[["lam", "mean", "std_error"]].to_numpy(float).T
     _lambda_axis(ax, x, chosen, log_lambda, margin=0.02)
     style.draw_band(ax, x, mean - error, mean + error, style.ACCENT)
     ax.plot(x, mean, color=style.ACCENT, linewidth=1.4, marker="o", markersize=2.5)
     return figure
+
+
+def _one_panel(ax: Axes | None, title: str, remark: str, named: list[str]) -> tuple[Figure, Axes]:
+    """The caller's axes, or new ones with room for the `named` lines that need no layout engine."""
+    box = left, top, width, height = 0.9, 0.5, 4.8, max(2.8, 1.05 * style.names_height(len(named)))
+    size = left + width + 0.35 + style.names_width(named), top + height + 0.45
+    ax = ax or style.placed_panels(*size, [box], title, []).axes[0]
+    return style.single_panel(ax, *size, title, remark)
 
 
 def _curves(rows: pd.DataFrame, name: str, value: str) -> pd.DataFrame:

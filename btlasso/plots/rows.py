@@ -18,13 +18,7 @@ class Rows:
 
     Up to `style.MOST_NAMES` items, each has a named row. Of more, the first and the last keep
     theirs, and all others are drawn close together in a band between them.
-
-    Parameters
-    ----------
-    items
-        The names, from the top down.
-    components
-        For each item, its group among groups that never met. Dotted lines part the groups.
+    Dotted lines part the `components`, the groups of items that never met.
     """
 
     def __init__(self, items: pd.Index, components: ArrayLike = ()) -> None:

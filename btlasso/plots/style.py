@@ -45,6 +45,7 @@ _EAST_ASIAN_FONTS = (
     *("Hiragino Sans", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
 )
 _FIRST_EAST_ASIAN = "\u2e80"
+_BELOW_TICKS = 18.0  # points from a panel's foot to its label
 _LEADER = 16.0  # points from a panel's edge to its names
 
 
@@ -78,25 +79,36 @@ def _add_fallback_fonts(font: FontProperties, text: str) -> None:
         font.set_weight("normal")  # few of them have a bold face
 
 
-def new_figure(width: float, height: float, label: str = "") -> Figure:
+def _new_figure(width: float, height: float, label: str = "") -> Figure:
     """An empty figure, in inches, that lays out its own axes. `label` says what it shows."""
     layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08)
     return Chart((width, height), facecolor="white", layout=layout, label=label)
 
 
 def single_panel(
-    ax: Axes | None, width: float, height: float, label: str = ""
+    ax: Axes | None, width: float, height: float, title: str, remark: str = "", label: str = ""
 ) -> tuple[Figure, Axes]:
-    """The caller's axes, or those of a new figure, in the shared look."""
+    """The caller's axes, or those of a new figure, with a title and in the shared look."""
     if ax is None:
-        ax = new_figure(width, height, label).add_subplot(facecolor="white")
-    style_axes(ax)
+        ax = _new_figure(width, height, label or title).add_subplot(facecolor="white")
+    start_panel(ax, title, remark.strip())
     return cast(Figure, ax.get_figure(root=True)), ax
+
+
+def side_by_side(
+    width: float, height: float, label: str, titles: Sequence[str], **sharing: Any
+) -> Figure:
+    """A figure with a panel for each title, in one row."""
+    figure = _new_figure(width, height, label)
+    figure.subplots(1, len(titles), **sharing)
+    for ax, title in zip(figure.axes, titles, strict=True):
+        start_panel(ax, title)
+    return figure
 
 
 def placed_panels(
     width: float, height: float, boxes: Iterable[Sequence[float]], label: str, footnotes: list[str]
-) -> tuple[Figure, list[Axes]]:
+) -> Figure:
     """A figure with axes in each box: left, top, width and height, in inches from the top left.
 
     With the sizes known beforehand, this draws in half the time that a layout engine takes.
@@ -107,27 +119,22 @@ def placed_panels(
     figure.set_layout_engine("none")
     look = {"transform": figure.dpi_scale_trans, "color": MUTED, "size": NAME_SIZE, **LITERAL}
     figure.text(0.15, 0.1, "\n".join(footnotes), **look)
-    axes = [
-        figure.add_axes((x / width, 1 - (y + h) / height, w / width, h / height), facecolor="white")
-        for x, y, w, h in boxes
-    ]
-    for ax in axes:
-        style_axes(ax)
-    return figure, axes
+    for x, y, w, h in boxes:
+        box = x / width, 1 - (y + h) / height, w / width, h / height
+        ax = figure.add_axes(box, facecolor="white")
+        below = offset_copy(ax.transAxes, figure, y=-_BELOW_TICKS, units="points")
+        ax.xaxis.set_label_coords(0.5, 0, below)
+    return figure
 
 
-def style_axes(ax: Axes) -> None:
-    """Give axes the shared look: two light spines and a few small ticks."""
+def start_panel(ax: Axes, title: str, subtitle: str = "") -> None:
+    """Give axes a literal title and the shared look: two light spines and a few small ticks."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set(color=MUTED, linewidth=0.6)
     ax.tick_params(color=MUTED, labelcolor=INK, labelsize=NAME_SIZE, length=2.5, width=0.6)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.label.set(color=INK, fontsize=9, **LITERAL)
-
-
-def set_title(ax: Axes, title: str, subtitle: str = "") -> None:
-    """Head a panel with literal text."""
     pad = 18 if subtitle else 7
     ax.set_title(literal(title), y=1, pad=pad, color=INK, weight="bold", **LITERAL)
     ax.title.set(x=0, horizontalalignment="left", fontsize=_TITLE_SIZE)
@@ -272,6 +279,5 @@ def _spread(wanted: Floats, gap: float) -> Floats:
     # gives such an order and so does pushing them down; their mean moves names both ways.
     packed = wanted[order] - steps
     rising = (np.maximum.accumulate(packed) + np.minimum.accumulate(packed[::-1])[::-1]) / 2
-    placed = np.empty_like(wanted)
-    placed[order] = np.clip(rising, gap / 2, 1 - gap * (len(wanted) - 0.5)) + steps
-    return placed
+    placed = np.clip(rising, gap / 2, 1 - gap * (len(wanted) - 0.5)) + steps
+    return placed[np.argsort(order)]

@@ -16,21 +16,9 @@ _LEADERS = 12  # named when there are more items than colours
 
 
 def plot_trajectories(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
-    """Draw each item's strength over time as a named line in its band.
+    """Draw each ``item``'s ``strength`` over ``time`` within ``lower`` and ``upper``.
 
     Of more than 20 items, the 12 that end strongest are named, and the others are grey.
-
-    Parameters
-    ----------
-    table
-        Columns ``item``, ``time`` (dates or numbers), ``strength`` and, for bands, ``lower`` and
-        ``upper``.
-    ax
-        The axes to draw on. By default, those of a new figure.
-
-    Returns
-    -------
-    Figure
     """
     if table.empty:
         raise ModelError("there is no item to plot; name at least one with ", Option("items"))
@@ -38,25 +26,23 @@ def plot_trajectories(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     dated = not is_numeric_dtype(table["time"])
     # Dates are drawn as their own time zone's clock shows them.
     x = date2num(pd.DatetimeIndex(table["time"]).tz_localize(None)) if dated else table["time"]
-    points = np.column_stack([x, table["strength"]]).astype(float)
+    points = np.column_stack([x, table[["strength", "lower", "upper"]]]).astype(float)
     rows_of = table.groupby("item", sort=False, observed=True).indices
     ranked = sorted(rows_of, key=lambda item: -points[rows_of[item][-1], 1])
     named = ranked if len(ranked) <= len(style.PALETTE) else ranked[:_LEADERS]
     colours = style.colours(len(named))
 
-    figure, ax = style.single_panel(ax, 8.0 + style.names_width(named), 4.8, "Strength over time")
-    others = [points[rows_of[item]] for item in ranked[len(named) :]]
+    others = [points[rows_of[item], :2] for item in ranked[len(named) :]]
     remark = f"Of {len(ranked):,} items, the {len(named)} that end strongest are named."
-    style.set_title(ax, "Strength over time", remark if others else "")
+    size = 8.0 + style.names_width(named), 4.8
+    figure, ax = style.single_panel(ax, *size, "Strength over time", remark if others else "")
     grey = LineCollection(others, colors=style.FAINT, linewidths=0.5, zorder=0.5, rasterized=True)
     if others:
         ax.add_collection(grey)
     opacity = min(0.18, 0.6 / len(named) + 0.02)  # lighter where many bands overlap
     for item, colour in zip(named, colours, strict=True):
-        time, strength = points[rows_of[item]].T
-        if "lower" in table:
-            lower, upper = table.iloc[rows_of[item]][["lower", "upper"]].to_numpy(float).T
-            style.draw_band(ax, time, lower, upper, colour, opacity)
+        time, strength, lower, upper = points[rows_of[item]].T
+        style.draw_band(ax, time, lower, upper, colour, opacity)
         ax.plot(time, strength, color=colour, lw=1.4, marker="o" if len(time) == 1 else "", ms=3.5)
     ends = np.array([points[rows_of[item][-1]] for item in named])
     # A line that ends early is led on to its name.

@@ -57,19 +57,8 @@ class Picture:
 class Section:
     """A part of a report. All its text is plain text, not HTML.
 
-    Parameters
-    ----------
-    title
-        The heading.
-    paragraphs, tables, figures
-        The body, in this order. A long table shows its first rows and folds the rest away.
-    answer
-        The main finding in a sentence or two, set large above the paragraphs.
-    lists
-        Bulleted lists by caption, such as ``{"Notes": notes}``, below the tables. A long list
-        is folded, as is the end of a long entry. An empty list is left out.
-    folded
-        Fold all tables and lists away, however short. Paragraphs and figures stay in view.
+    The `answer` is the main finding, set large above the `paragraphs`. Then come `tables`, `lists`
+    by caption, and `figures`. Long tables and lists fold away, and if it is `folded` all do.
     """
 
     title: str

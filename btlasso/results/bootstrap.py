@@ -264,9 +264,8 @@ class Bootstrap(Estimated):
         self, term: str | None = None, *, ax: plots.Axes | None = None
     ) -> plots.Figure:
         """`cogrouping` as a heat map."""
-        return plots.intervals.plot_cogrouping(
-            self.cogrouping(term), self._fused_block(term).name, ax=ax
-        )
+        title = self._fused_block(term).name
+        return plots.heatmaps.plot_cogrouping(self.cogrouping(term), title, ax=ax)
 
     def plot_ranks(self, at: At = None, *, ax: plots.Axes | None = None) -> plots.Figure:
         """The ranks with their intervals."""

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .. import plots
+from ..arrays import Floats
 from ..choices import LEVEL
+from ..design.goal_terms import TEAM_SHARED
 from ..errors import LimitError, ModelError, check_level
 from ..fitting.hypotheses import TermTest
 from ..inference.posterior import LARGEST_EXACT
@@ -17,6 +19,7 @@ from .base import Estimated
 from .uncertainty import (
     as_columns,
     coefficient_variances,
+    hides_skewed_errors,
     of_coefficients,
     of_mean,
     require_posterior,
@@ -49,7 +52,9 @@ def tidy(fit: Estimated, level: float = LEVEL, *, std_errors: bool = True) -> pd
     2      0.34        0.1
     """
     errors = as_columns(fit.estimate, of_coefficients(fit, level)) if std_errors else {}
-    return tables.coefficient_table(fit.info.encoding, fit.estimate.beta[None], errors)
+    return pd.DataFrame(
+        tables.coefficient_columns(fit.info.encoding, fit.estimate.beta[None], errors)
+    )
 
 
 def intervals(fit: Estimated, level: float = LEVEL) -> pd.DataFrame:
@@ -104,7 +109,7 @@ def spreads(fit: Estimated, level: float = LEVEL) -> pd.DataFrame:
 
     Returns
     -------
-    The columns term, spread, lower and upper.
+    The columns term, spread, lower and upper. Only `sample` bounds that of "TeamShared".
 
     Examples
     --------
@@ -113,15 +118,23 @@ def spreads(fit: Estimated, level: float = LEVEL) -> pd.DataFrame:
     >>> bt.Model(bt.Abilities(pool=True)).fit(season).spreads()["term"].tolist()
     ['Ability']
     """
+    spread, lower, upper = spread_bounds(fit, level)
+    columns = {"spread": spread, "lower": lower, "upper": upper}
+    return pd.DataFrame({"term": list(fit.info.spread_names)} | columns)
+
+
+def spread_bounds(fit: Estimated, level: float) -> Floats:
+    """The rows spread, lower and upper."""
     check_level(level)
-    spreads = fit.info.spreads
-    lower, upper = spreads.bounds(level)
-    if fit.info.n_subjects > 1 and len(lower):  # their own tastes can pass for a spread
+    spreads, names = fit.info.spreads, fit.info.spread_names
+    numbers = np.array([np.sqrt(spreads.variance), *spreads.bounds(level)])
+    if fit.info.n_subjects > 1 and names:  # their own tastes can pass for a spread
         tests = fit.estimate.evidence.tests() or ()
         is_shown = {test.term: test.p_value <= 1 - level for test in tests}  # the last test
-        lower = lower * [is_shown.get(name, True) for name in fit.info.spread_names]
-    columns = {"spread": np.sqrt(spreads.variance), "lower": lower, "upper": upper}
-    return pd.DataFrame({"term": list(fit.info.spread_names)} | columns)
+        numbers[1] *= [is_shown.get(name, True) for name in names]
+    if TEAM_SHARED in names and hides_skewed_errors(fit):
+        numbers[1:, names.index(TEAM_SHARED)] = np.nan
+    return numbers
 
 
 def covariance(fit: Estimated) -> pd.DataFrame:

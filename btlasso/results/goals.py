@@ -12,21 +12,22 @@ from ..arrays import Floats
 from ..choices import LEVEL, Scale
 from ..data import Comparisons, find_items, row_counts
 from ..data.usable import usable_rows
-from ..design.goal_terms import HOME, SHARED_RATE, TEAM_SHARED
+from ..design.goal_terms import HOME, TEAM_SHARED
 from ..design.rows import goal_counts
 from ..errors import Message, ModelError, Phrase, counted
 from ..fitting.estimate import Lazy
 from ..report import Section
 from .base import Text
+from .coefficients import spread_bounds
 from .drift import Time
 from .fitted import Fitted
 from .forecasts import goals
 from .strengths import At
-from .tables import as_shown, single_rows
+from .tables import as_shown, coefficient_columns, single_rows
 from .text.sections import ranking_sections
 from .text.sentences import about_leader
 from .text.wording import Wording, method, note_lines, units
-from .uncertainty import require_posterior
+from .uncertainty import as_columns, hides_skewed_errors, of_coefficients, require_posterior
 
 _WHOLE_RANKING = Message(Phrase("ranking()", "ranking.csv"))
 _ROWS = 30  # of a table in the summary
@@ -53,39 +54,30 @@ class GoalFit(Fitted):
         matches = f"{self.n_obs:,} match{'es' * (self.n_obs != 1)}"
         return f"{matches} of {counted(len(self.items), 'team')}, {self._measures}"
 
-    @property
-    def _hides_skewed_errors(self) -> bool:
-        """A file of format 1, which counts no comparisons, shows all that it was saved with."""
-        return self.info.comparisons is not None
-
     def tidy(self, level: float = LEVEL, *, std_errors: bool = True) -> pd.DataFrame:
         """As `Fit.tidy`, without groups. The term "Sigma" gives each learnt spread.
 
         The shared rate's terms have no errors where they are far from normal. `sample` gives them.
         """
-        table = super().tidy(level, std_errors=std_errors)
-        unwanted = "group" if self.covariates else "group|per_unit"
-        table = table.drop(columns=table.filter(regex=unwanted).columns)
-        if "std_error" in table and self._hides_skewed_errors:
-            is_vague = (table["term"] == SHARED_RATE.name) & (table["std_error"] > 1)
-            errors = table.filter(regex="std_error|lower|upper|p_value").columns
-            table.loc[is_vague | (table["term"] == TEAM_SHARED), errors] = np.nan
-        sigmas = self.spreads(level).rename(columns={"term": "item", "spread": "estimate"})
-        sigmas = sigmas.assign(term="Sigma").filter(table.columns)
-        return pd.concat([table, sigmas] if len(sigmas) else [table], ignore_index=True)
+        errors = as_columns(self.estimate, of_coefficients(self, level)) if std_errors else {}
+        columns = coefficient_columns(self.info.encoding, self.estimate.beta[None], errors)
+        names, (spread, lower, upper) = self.info.spread_names, spread_bounds(self, level)
+        sigmas = {"term": ["Sigma"] * len(names), "item": names, "estimate": spread}
+        sigmas |= {"lower": lower, "upper": upper}
+        unwanted = "group" if self.covariates else ("group", "per_unit")
+        return pd.DataFrame(
+            {
+                name: [*column, *sigmas.get(name, np.full(len(names), np.nan))]
+                for name, column in columns.items()
+                if not name.startswith(unwanted)
+            }
+        )
 
     def intervals(self, level: float = LEVEL) -> pd.DataFrame:
         """Each coefficient's estimate and interval, as `tidy` has them."""
         require_posterior(self.estimate)
         table = self.tidy(level)[["term", "item", "estimate", "lower", "upper"]]
         return table[: self.info.encoding.n_shown]
-
-    def spreads(self, level: float = LEVEL) -> pd.DataFrame:
-        """As `Fit.spreads`. Only `sample` gives an interval for that of "TeamShared"."""
-        table = super().spreads(level)
-        if self._hides_skewed_errors:
-            table.loc[table["term"] == TEAM_SHARED, ["lower", "upper"]] = np.nan
-        return table
 
     def ranking(
         self,
@@ -134,7 +126,7 @@ class GoalFit(Fitted):
     @property
     def _method(self) -> list[str]:
         sentences = [*method(self.info, self.estimate), *units(self.info.encoding)]
-        if TEAM_SHARED in self.info.spread_names and self._hides_skewed_errors:
+        if TEAM_SHARED in self.info.spread_names and hides_skewed_errors(self):
             sentences.append(
                 f"{TEAM_SHARED} is too far from normal for intervals without sampling."
             )

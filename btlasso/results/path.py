@@ -81,7 +81,7 @@ class Path(Result):
 
     def tidy(self) -> pd.DataFrame:
         """The tidy tables of all fits, one after another, with a `lam` column."""
-        table = tables.coefficient_table(self.info.encoding, self._betas, {})
+        table = pd.DataFrame(tables.coefficient_columns(self.info.encoding, self._betas, {}))
         return self._by_lambda(table)
 
     def importance(self, measure: Measure = "norm") -> pd.DataFrame:

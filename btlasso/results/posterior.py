@@ -28,8 +28,6 @@ class Posterior(GoalFit):
     diverged: Bools  # (chain, draw)
     diagnostics: pd.DataFrame  # r_hat, ess_bulk and ess_tail, with the rows of `tidy`
 
-    _hides_skewed_errors = False  # its intervals are the draws' own
-
     @property
     def divergences(self) -> int:
         """The number of draws whose trajectory diverged. It should be zero."""

@@ -65,9 +65,9 @@ def groups(encoding: Encoding, block: Block, beta: Floats) -> tuple[Ints, Ints]:
     return order, np.flatnonzero(np.concatenate([[True], differs, [True]]))
 
 
-def coefficient_table(
+def coefficient_columns(
     encoding: Encoding, betas: Floats, errors: Mapping[str, Floats]
-) -> pd.DataFrame:
+) -> dict[str, Any]:
     """One row for each coefficient of each row of `betas`, with any columns of `errors`."""
     shown, scale = betas[:, : encoding.n_shown], scales(encoding)
     group = np.indices(shown.shape)[1] + 1  # each threshold is a group
@@ -79,7 +79,7 @@ def coefficient_table(
     columns = {name: column * len(betas) for name, column in labels(encoding).items()}
     columns |= {"estimate": shown.ravel(), **errors, "per_unit": (shown / scale).ravel()}
     columns |= {f"per_unit_{name}": errors[name] / scale for name in errors if name in SIZES}
-    return pd.DataFrame(columns | {"group": group.ravel()})
+    return columns | {"group": group.ravel()}
 
 
 def structure(block: Block, values: Floats) -> str:

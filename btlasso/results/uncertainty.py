@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..design.encoding import Encoding
+from ..design.goal_terms import SHARED_RATE, TEAM_SHARED
 from ..errors import ModelError, check_level
 from ..fitting.estimate import Estimate
 from ..inference.gaussian import Gaussian
@@ -69,7 +70,20 @@ def of_coefficients(fit: Estimated, level: float) -> Floats:
     if (posterior := fit.estimate.evidence.posterior()) is None:
         return np.tile(NO_ERRORS, (n_shown, 1))
     moments = posterior.mean[:n_shown], coefficient_variances(encoding, posterior)
-    return uncertainty(fit.estimate, fit.estimate.beta[:n_shown], *moments, level)
+    errors = uncertainty(fit.estimate, fit.estimate.beta[:n_shown], *moments, level)
+    for block in encoding.blocks if hides_skewed_errors(fit) else ():
+        is_vague = errors[block.start, 0] > 1
+        if block.name == TEAM_SHARED or (block.name == SHARED_RATE.name and is_vague):
+            errors[block.span] = np.nan
+    return errors
+
+
+def hides_skewed_errors(fit: Estimated) -> bool:
+    """Whether the shared rate of goals gets no errors where it is far from normal.
+
+    A sampler's are right, and a file of format 1, which counts no comparisons, keeps its own.
+    """
+    return fit.info.encoding.spec.of_goals and not fit.sampled and fit.info.comparisons is not None
 
 
 def of_mean(estimate: Estimate, coefficients: Ints, level: float) -> Floats:

@@ -11,7 +11,6 @@ import msgspec
 from ..errors import StorageError
 from ..files import FilePath, write_text
 from .records import pack, unpack
-from .version1 import migrate
 from .version2 import Contents
 
 FORMAT_VERSION = 2
@@ -28,7 +27,10 @@ def read(path: FilePath, classes: Iterable[type]) -> Any:
     """Rebuild a saved result of any format so far, given the `classes` of all results."""
     version, body = _opened(path)
     try:
-        body = migrate(body) if version == 1 else body
+        if version == 1:
+            from .version1 import migrate
+
+            body = migrate(body)
         # Only the lax mode reads "nan" and "inf" as numbers.
         return unpack(msgspec.convert(body, Contents, strict=False), classes)
     except (AttributeError, LookupError, TypeError, ValueError, msgspec.ValidationError) as error:

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from btlasso.plots.intervals import plot_cogrouping, plot_intervals, plot_ranks
+from btlasso.plots.heatmaps import plot_cogrouping
+from btlasso.plots.intervals import plot_intervals, plot_ranks
 from tests.plots.looking import AWKWARD, assert_legible, panels, row_names
 from tests.plots.tables import interval_table, rank_table, team_names
 
