@@ -125,7 +125,7 @@ def likelihood_ratio(
     """
     from scipy.special import chdtrc
 
-    if not isinstance(other, Estimated):
+    if not hasattr(other, "likelihood_ratio"):
         raise ModelError(f"likelihood_ratio takes another fit, not a {type(other).__name__}")
     small, large = sorted([fit, other], key=lambda each: each.estimate.df())
     inner, outer = (each.fitter_for(data, "likelihood_ratio").design for each in (small, large))

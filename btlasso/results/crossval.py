@@ -112,6 +112,10 @@ class CrossValidation(Result):
             f"{_METRIC_NAMES[self.metric]} {best['mean']:.4f} ± {best['std_error']:.4f}, {how}."
         )
 
+    @property
+    def _kept(self) -> Fit | None:
+        return self.best if self.best.estimate.stage == "pruned" else None
+
     def summary(self, wording: Wording = str) -> Text:
         """How λ was chosen, and the summary of the best fit."""
         return Text(f"{wrap('', self._choice)}\n\n{self.best.summary(wording)}")
@@ -157,10 +161,6 @@ class CrossValidation(Result):
         procedure = Procedure(grid, self.metric, self.rule, self.best.estimate.stage)
         resampler = Resampler(fitter.model, Sample.of(fitter.design, labels), procedure, n_folds)
         return bootstrap(self.best, resampler, n_draws, level, seed, n_jobs, progress)
-
-    @property
-    def _kept(self) -> Fit | None:
-        return self.best if self.best.estimate.stage == "pruned" else None
 
     def plot_paths(
         self,

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import pandas as pd
 
 from ..choices import Measure
 from ..data import Comparisons
-from ..fitting.pruning import refit
+from ..fitting import pruning
+from ..fitting.sample import Sample
 from ..report import Section
 from . import chi_square, tables
 from .fitted import Fitted
@@ -16,6 +19,7 @@ from .text.sections import fit_sections
 from .text.wording import extent, measures
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit(Fitted):
     """A model fitted at one λ. It has converged, or it would not have been returned."""
 
@@ -61,15 +65,19 @@ class Fit(Fitted):
         """Each term's importance, as `Path.importance` defines it."""
         return tables.importance(self.info.encoding, self.estimate.beta[None], measure)
 
-    def refit(self, data: Comparisons | None = None) -> Fit:
+    def refit(self, data: Comparisons | None = None, *, prune: bool = False) -> Fit:
         """Fit this fit's groups and zeros again without the penalty, which lifts the shrinkage.
 
-        Its errors and intervals allow for the choice of the groups. A loaded result needs the
-        `data` that it was fitted to.
+        Its errors and intervals allow for the choice of the groups.
+
+        Parameters
+        ----------
+        data : the data that was fitted, which a loaded result no longer holds.
+        prune : first merge and drop the groups that the data does not support, as `Model.cv` does.
 
         Returns
         -------
-        A `Fit` with the same groups.
+        A `Fit` with the same groups, or with those that pruning kept.
 
         Examples
         --------
@@ -80,10 +88,14 @@ class Fit(Fitted):
         True
         """
         fitter = self.fitter_for(data, "refit")
-        if not self.estimate.is_shrunk:
+        model, beta = fitter.model, self.estimate.beta
+        has_groups = self.info.penalised and self.info.encoding.spec.norm == "l1"
+        if prunes := prune and has_groups and self.estimate.stage != "pruned":
+            beta = pruning.prune(model, Sample.of(fitter.design), beta)
+        elif not self.estimate.is_shrunk:
             return self
-        refitted = refit(fitter.model, self.estimate.beta, fitter.design.problem.weight)
-        return Fit(*fitter.refitted(self.lam, "refit", *refitted), fitter)
+        refitted = pruning.refit(model, beta, fitter.design.problem.weight)
+        return Fit(*fitter.refitted(self.lam, "pruned" if prunes else "refit", *refitted), fitter)
 
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import plots
 from ..arrays import Floats
-from ..choices import LEVEL, Scale
+from ..choices import LEVEL
 from ..data import Comparisons, find_items, row_counts
 from ..data.usable import usable_rows
 from ..design.goal_terms import HOME, TEAM_SHARED
@@ -19,10 +19,8 @@ from ..fitting.estimate import Lazy
 from ..report import Section
 from .base import Text
 from .coefficients import spread_bounds
-from .drift import Time
 from .fitted import Fitted
 from .forecasts import goals
-from .strengths import At
 from .tables import as_shown, coefficient_columns, single_rows
 from .text.sections import ranking_sections
 from .text.sentences import about_leader
@@ -78,26 +76,6 @@ class GoalFit(Fitted):
         require_posterior(self.estimate)
         table = self.tidy(level)[["term", "item", "estimate", "lower", "upper"]]
         return table[: self.info.encoding.n_shown]
-
-    def ranking(
-        self,
-        at: At = None,
-        *,
-        scale: Scale = "logit",
-        by: str | None = None,
-        time: Time | None = None,
-        level: float = LEVEL,
-    ) -> pd.DataFrame:
-        """As `Fit.ranking`. Strength is `attack` plus `defence`.
-
-        Those two columns are given too, unless there is a `time` or another `scale`.
-        """
-        table = super().ranking(at, scale=scale, by=by, time=time, level=level)
-        for name in ("Defence", "Attack") if time is None and scale == "logit" else ():
-            values = self.estimate.beta[self.info.encoding.item_block(name).span]
-            effects = table["item"].map(pd.Series(values, self.items))
-            table.insert(list(table).index("strength") + 1, name.lower(), effects)
-        return table
 
     def goal_counts(self) -> pd.DataFrame:
         """The share of matches in which each side scored 0, 1, ... goals: observed and expected."""

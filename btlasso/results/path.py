@@ -103,7 +103,7 @@ class Path(Result):
         return table
 
     def criteria(self) -> pd.DataFrame:
-        """One row for each λ: lam, df, loglik, aic and bic."""
+        """One row for each λ, with the columns lam, df, loglik, aic and bic."""
         columns = ["lam", "df", "loglik", "aic", "bic"]
         return pd.DataFrame({name: [getattr(fit, name) for fit in self] for name in columns})
 

@@ -56,7 +56,8 @@ def ranking(
     -------
     The columns rank, item, strength and tier; the strength's std_error, lower and upper;
     rank_lower and rank_upper, which hold for all items at once; and comparisons. No two items
-    of a tier can be told apart. Under a penalty, tiers are the groups that it fused.
+    of a tier can be told apart. Under a penalty, tiers are the groups that it fused. A goal model's
+    strength is attack plus defence, which are columns too unless there is a `time`.
 
     Examples
     --------
@@ -69,26 +70,26 @@ def ranking(
     """
     check_level(level)
     if by is None:
-        return _ranking(fit, Strengths(fit.info, at, time), scale, level)
+        return _ranking(fit, at, time, scale, level)
     if isinstance(at, str) or by in (at or {}):
         raise ModelError(
             "beside ", Option("by", by), ", ", Option("at"), " takes values of other covariates"
         )
     parts = []
     for value, share in _shares(fit.info.encoding, by).items():
-        strengths = Strengths(fit.info, {**(at or {}), by: value}, time)
-        table = _ranking(fit, strengths, scale, level, share)
+        table = _ranking(fit, {**(at or {}), by: value}, time, scale, level, share)
         table.insert(0, f"{by}_value" if by in table else by, value)
         parts.append(table)
     return pd.concat(parts, ignore_index=True)
 
 
 def _ranking(
-    fit: Estimated, strengths: Strengths, scale: Scale, level: float, share: Floats | float = 1.0
+    fit: Estimated, at: At, time: Time | None, scale: Scale, level: float, share: Floats | float = 1
 ) -> pd.DataFrame:
     """One ranking, which rests on this `share` of each item's comparisons."""
-    info, estimate = fit.info, fit.estimate
-    origin, unit = _origin_and_unit(info.encoding, scale)
+    info, estimate, encoding = fit.info, fit.estimate, fit.info.encoding
+    strengths = Strengths(info, at, time)
+    origin, unit = _origin_and_unit(encoding, scale)
     strength = strengths.of(estimate.beta)
     more: dict[str, np.ndarray] = {"strength": origin + unit * strength}
     if posterior := estimate.evidence.posterior():
@@ -104,13 +105,17 @@ def _ranking(
         more["rank_lower"] = np.minimum(bounds.lower, place)
         more["rank_upper"] = np.maximum(bounds.upper, place)
         # A result of format 1, which has no counts, keeps the tiers that it was saved with.
-        is_free = any(block.is_strength and not block.term.fuse for block in info.encoding.blocks)
+        is_free = any(block.is_strength and not block.term.fuse for block in encoding.blocks)
         if (is_free or not estimate.is_selected) and info.comparisons is not None:
             more["tier"] = bounds.tier
     if info.comparisons is not None:
         counts = info.comparisons.round() * share
         more["comparisons"] = counts[strengths.items].round().astype(int)
-    return ranking_table(strengths, strength, more)
+    table = ranking_table(strengths, strength, more)
+    for name in ("Defence", "Attack") if encoding.spec.of_goals and time is None else ():
+        effects = pd.Series(estimate.beta[encoding.item_block(name).span], encoding.items)
+        table.insert(list(table).index("strength") + 1, name.lower(), table["item"].map(effects))
+    return table
 
 
 def _origin_and_unit(encoding: Encoding, scale: Scale) -> tuple[float, float]:
@@ -265,9 +270,9 @@ def ranking_table(
 ) -> pd.DataFrame:
     """Items by rank, with further columns. Unconnected components are ranked apart."""
     encoding, component = strengths.encoding, strengths.component
-    places, tier = rank(component, strength, "min"), rank(component, strength, "dense")
-    names = [encoding.items[item] for item in strengths.items]
-    table = pd.DataFrame({"rank": places, "item": names, "strength": strength, "tier": tier} | more)
+    places, names = rank(component, strength, "min"), [encoding.items[r] for r in strengths.items]
+    numbers = {"strength": strength, "tier": rank(component, strength, "dense")}
+    table = pd.DataFrame({"rank": places, "item": names} | numbers | more)
     if encoding.component.any():
         table.insert(0, "component", component + 1)
     return table.iloc[np.lexsort((places, component))].reset_index(drop=True)

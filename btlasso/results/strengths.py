@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ from ..inference.gaussian import FromCovariance, Gaussian
 from ..inference.posterior import LARGEST_EXACT
 from .drift import Time, drift_variance, has_common_level, time_as_number, without_level
 
-At: TypeAlias = Mapping[str, Any] | Literal["own", "equal"] | None
+_Rule: TypeAlias = Literal["own", "equal"]
+At: TypeAlias = Mapping[str, Any] | _Rule | None
 
 
 class Strengths:
@@ -124,7 +125,7 @@ def _is_other_value(block: Block, given: dict[str, Any]) -> bool:
 def _settings(encoding: Encoding, at: At) -> tuple[dict[str, Any], str]:
     """The given covariate values, and the rule for the others."""
     if isinstance(at, str):
-        if at not in ("own", "equal"):
+        if at not in get_args(_Rule):
             raise ModelError(
                 Option("at"), f' takes values of covariates, "own" or "equal", not {at!r}'
             )
