@@ -105,9 +105,14 @@ class BaseComparisons:
     def complete(
         self, covariates: Iterable[str] = (), *, scores: bool = False, time: bool = False
     ) -> Bools:
-        """Which rows have an outcome and these covariates, and on request scores and a time.
+        """Which rows have an outcome and no other gaps that matter.
 
         Where the data has subjects, counts or weights, a row needs those too.
+
+        Parameters
+        ----------
+        covariates, scores, time
+            What a row must have besides its outcome.
 
         Returns
         -------
@@ -158,8 +163,11 @@ class BaseComparisons:
     def importance(self, half_life: HalfLife | None = None) -> Floats | None:
         """Each row's weight times its time decay, or None if there is neither.
 
-        The decay is 1 at the latest time that has an outcome. `half_life` is a number in the unit
-        of a numeric time, or a duration such as ``"365D"`` for dates.
+        Parameters
+        ----------
+        half_life
+            A number in the unit of a numeric time, or a duration such as ``"365D"`` for dates. The
+            decay is 1 at the latest time that has an outcome.
 
         Returns
         -------

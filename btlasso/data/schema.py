@@ -139,7 +139,7 @@ def item_covariate(name: str, source: Source, pairs: Pairs) -> Covariate:
         hint = suggestion(absent[0], by_item)
         raise DataError(
             f"the table of items gave no {name!r} for {listing(map(repr, absent))}; "
-            f"{hint} Correct the spelling or add a row to that table; to predict, you can "
+            f"{hint}\nCorrect the spelling or add a row to that table; to predict, you can "
             f"also give {listing(map(repr, standard_columns(name, True)))}"
         )
     values = np.array(list(by_item.values()), object)[position]

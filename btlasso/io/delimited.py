@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ _FIRST_LINES = re.compile(rb"[\r\n]*+(?:[^\r\n]*+[\r\n]*+){%d}" % (2 * SAMPLE_RO
 _SAMPLE_CHARACTERS = 10_000  # sniffing slows down sharply on long lines
 _BLOCK_BYTES = 2**24  # which no row may exceed
 _QUOTED = rb'"(?:[^"]++|"")*+'
+_QUOTED_CELL = re.compile(rb'(?<![^,;\t| \r\n])%b"?' % _QUOTED)
 _PADDED = re.compile(' +"')
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
@@ -47,13 +49,12 @@ def read_delimited(
     chosen = head.choose(wanted)
     beyond = [] if allow_overflow else [*range(min(len(head.names), length), length + 3)]
     usual = Counter(len(row) for row in rows[head.top :] if any(row)).most_common(1)[0][0]
-    table = _parse(text, delimiter, usual, sorted({*chosen, *beyond}))
+    columns = _parse(text, delimiter, usual, sorted({*chosen, *beyond}))
     if beyond:
-        _check_overflow(_column(table, length), [_column(table, i) for i in beyond], head.start)
+        _check_overflow(columns[length], [columns[i] for i in beyond], head.start)
 
     def read(position: int) -> Coded:
-        whole = table if position in chosen else _parse(text, delimiter, usual, [position])
-        return _column(whole, position)
+        return columns.get(position) or _parse(text, delimiter, usual, [position])[position]
 
     return head.grid(chosen, read, origin, delimiter)
 
@@ -80,7 +81,8 @@ def _start(text: bytes) -> bytes:
 def _sniff(text: bytes) -> str:
     import clevercsv
 
-    lines = [line for line in _start(text).decode().splitlines() if line.strip()][:SAMPLE_ROWS]
+    start = _QUOTED_CELL.sub(b'"text"', _start(text))  # prose would outweigh the table around it
+    lines = [line for line in start.decode().splitlines() if line.strip()][:SAMPLE_ROWS]
     sample = "\n".join(lines)[:_SAMPLE_CHARACTERS]
     dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
     return (dialect and dialect.delimiter) or ","  # a single column has none
@@ -143,22 +145,50 @@ def _check_overflow(next_cell: Coded, beyond: Sequence[Coded], start: int) -> No
 
 
 def _first_rows(text: bytes, delimiter: str) -> list[list[str]]:
-    rows = _parse(_start(text), delimiter, 1).to_pylist()
-    return [[cell for cell in row.values() if cell is not None] for row in rows]
+    table, ragged = _tables(_start(text), delimiter, 1, None)
+    rows = [[cell] for cell in table.column(0).to_pylist()]
+    longer = [
+        row
+        for numbers, part in ragged
+        for row in zip(numbers, *part.to_pydict().values(), strict=True)
+    ]
+    for number, *cells in sorted(longer):
+        rows.insert(number, cells)
+    return rows
 
 
-def _column(table: pa.Table, position: int) -> Coded:
-    if str(position) not in table.column_names:
-        return Coded(np.full(len(table), -1, np.int8), [])
-    column = Coded.of_arrow(table[str(position)])
-    return Coded(column.codes.astype(np.min_scalar_type(-2 - len(column.values))), column.values)
+def _parse(text: bytes, delimiter: str, usual: int, positions: Sequence[int]) -> dict[int, Coded]:
+    """The columns at these positions. A cell past the end of its row is missing."""
+    table, ragged = _tables(text, delimiter, usual, positions)
+    n_rows = len(table) + sum(len(numbers) for numbers, _ in ragged)
+    is_usual = np.ones(n_rows, bool)
+    for numbers, _ in ragged:
+        is_usual[numbers] = False
+    parts = [(is_usual if ragged else slice(None), table), *ragged]
+    return {position: _column(parts, str(position), n_rows) for position in positions}
 
 
-def _parse(text: bytes, delimiter: str, length: int, positions: Sequence[int] = ()) -> pa.Table:
-    """The columns at these positions, or all. A cell past the end of its row is null.
+def _column(parts: Sequence[tuple[Any, pa.Table]], name: str, n_rows: int) -> Coded:
+    """One column of all the parts. Each block of each part comes with a dictionary of its own.
 
-    pyarrow reads rows of one `length`, so the others are set aside and read by their own.
+    Arrow could join them, but only as 32-bit codes, for 300 MB more on a file of 1 GB.
     """
+    present = [(rows, part) for rows, part in parts if part.schema.get_field_index(name) >= 0]
+    blocks = [(rows, part[name].chunks) for rows, part in present]
+    dictionaries = [block.dictionary for _, own in blocks for block in own]
+    merged = pa.chunked_array(dictionaries, pa.string()).combine_chunks().dictionary_encode()
+    codes = np.full(n_rows, -1, np.min_scalar_type(-2 - len(merged.dictionary)))
+    ends = np.cumsum([len(dictionary) for dictionary in dictionaries], dtype=int)
+    recodings = iter(np.split(merged.indices.to_numpy().astype(codes.dtype), ends))
+    for rows, own in blocks:
+        codes[rows] = np.concatenate([next(recodings)[block.indices.to_numpy()] for block in own])
+    return Coded(codes, merged.dictionary.to_pylist())
+
+
+def _tables(
+    text: bytes, delimiter: str, length: int, positions: Sequence[int] | None
+) -> tuple[pa.Table, list[tuple[list[int], pa.Table]]]:
+    """The rows of one `length`, and for each other length its row numbers and its rows."""
     ragged: dict[int, dict[int, str]] = defaultdict(dict)
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -166,6 +196,7 @@ def _parse(text: bytes, delimiter: str, length: int, positions: Sequence[int] = 
         return "skip"
 
     names = [str(position) for position in range(length)]
+    chosen = names if positions is None else [names[i] for i in positions if i < length]
     table = csv.read_csv(
         pa.BufferReader(text),
         # With threads, the rows that are set aside have no numbers.
@@ -177,16 +208,12 @@ def _parse(text: bytes, delimiter: str, length: int, positions: Sequence[int] = 
             invalid_row_handler=set_aside,
         ),
         csv.ConvertOptions(
-            column_types=dict.fromkeys(names, _TEXT if positions else pa.string()),
-            include_columns=[names[i] for i in positions if i < length],
+            column_types=dict.fromkeys(names, pa.string() if positions is None else _TEXT),
+            include_columns=chosen or names[:1],
             check_utf8=False,  # decoding has done so
         ),
     )
-    if not ragged:
-        return table
-    texts = {other: "\n".join(rows.values()).encode() for other, rows in ragged.items()}
-    parts = [_parse(part, delimiter, other, positions) for other, part in texts.items()]
-    table = pa.concat_tables([table, *parts], promote_options="default")
-    aside = [number for rows in ragged.values() for number in rows]
-    numbers = np.append(np.delete(np.arange(len(table)), aside), aside)
-    return table.take(numbers.argsort(kind="stable"))
+    return table, [
+        (list(rows), _tables("\n".join(rows.values()).encode(), delimiter, other, positions)[0])
+        for other, rows in ragged.items()
+    ]

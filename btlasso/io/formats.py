@@ -10,12 +10,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from ..errors import DataError
 from ..files import FilePath
+from .names import clean
 from .r_objects import parse_objects, sole_frame
 
 # Gives the positions of the columns to read, from the names of all.
@@ -89,13 +89,12 @@ def _from_json(raw: bytes) -> pd.DataFrame:
         document = json.loads(raw)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
-            raise
+            raise DataError(f"line {error.lineno} is not JSON: {error.msg}") from None
         lines = enumerate(re.split("\r\n?|\n", error.doc), 1)
         document = [_json_line(number, line) for number, line in lines if line.strip()]
     match document:
         case {"models": list(models), "X": list(pairs), "Y": list(counts)}:  # Chatbot Arena
-            sides = pd.DataFrame(np.array(models)[np.array(pairs)], columns=["model_a", "model_b"])
-            return sides.join(pd.DataFrame(counts).rename(columns=dict(enumerate(ARENA_COUNTS))))
+            return _arena_table(models, pairs, counts)
         case {"columns": list(names), "data": list(rows)}:  # pandas' orient="split"
             return pd.DataFrame(rows, document.get("index"), names)
         case dict() if len(tables := [*filter(_is_records, document.values())]) == 1:
@@ -107,6 +106,16 @@ def _from_json(raw: bytes) -> pd.DataFrame:
         case list() if _is_records(document) or all(isinstance(row, list) for row in document):
             return pd.DataFrame(document)
     raise DataError("it holds no table; write a list of objects, or one object a line")
+
+
+def _arena_table(models: list[Any], pairs: list[Any], counts: list[Any]) -> pd.DataFrame:
+    named = {str(position): model for position, model in enumerate(models)}
+    sides = pd.DataFrame(pairs, columns=["model_a", "model_b"]).map(lambda i: named.get(clean(i)))
+    if (is_unknown := sides.isna().any(axis=1)).any():
+        raise DataError(f"X[{is_unknown.argmax()}] is no pair of positions in models")
+    if len(pairs) != len(counts):
+        raise DataError(f"X has {len(pairs):,} pairs, but Y has counts for {len(counts):,}")
+    return sides.join(pd.DataFrame(counts).rename(columns=dict(enumerate(ARENA_COUNTS))))
 
 
 def _json_line(number: int, line: str) -> Any:

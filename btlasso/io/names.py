@@ -48,7 +48,10 @@ class Coded:
         if isinstance(cells, pd.Categorical):
             return cls(cells.codes, cells.categories.tolist()).without_unused()
         if isinstance(cells, pd.arrays.ArrowExtensionArray) and _is_arrow_text(cells):
-            return cls.of_arrow(pa.array(cells))
+            coded = pa.array(cells).dictionary_encode()
+            coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+            codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+            return cls(codes.to_numpy(), coded.dictionary.to_pylist())
         if cells.dtype.kind != "O" or len(cells) <= _BLOCK_ROWS:
             codes, distinct = pd.factorize(cells, size_hint=min(len(cells), _BLOCK_ROWS // 4))
             return cls(codes, distinct.tolist())
@@ -56,14 +59,6 @@ class Coded:
         blocks = [cls.of(cells[i : i + _BLOCK_ROWS]) for i in range(0, len(cells), _BLOCK_ROWS)]
         merged, distinct = pd.factorize(np.fromiter(chain(*(b.values for b in blocks)), object))
         return cls(np.concatenate(_recoded(blocks, merged)), distinct.tolist())
-
-    @classmethod
-    def of_arrow(cls, cells: pa.Array | pa.ChunkedArray) -> "Coded":
-        """Code Arrow's text, without making a Python string of each cell."""
-        coded = cells.dictionary_encode()
-        coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-        codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return cls(codes.to_numpy(), coded.dictionary.to_pylist())
 
     @cached_property
     def texts(self) -> Sequence[str]:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple, get_args
 
 import pandas as pd
 
+from ..choices import Decimal
 from ..errors import DataError, Option, check_choice
 from ..files import FilePath
 from .cells import plain_frame, retyped, typed_frame
@@ -34,7 +35,7 @@ def read_table(
     delimiter: str | None = None,
     columns: Iterable[Hashable] | Callable[[str], bool] | None = None,
     dayfirst: bool | None = None,
-    decimal: Literal[".", ","] | None = None,
+    decimal: Decimal | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
@@ -97,7 +98,7 @@ def read_sheet(
 ) -> Sheet:
     """As `read_table`, with line numbers; `allow_overflow` ignores cells beyond the header."""
     check_choice("header", header, (True, False))
-    check_choice("decimal", decimal, (None, ".", ","))
+    check_choice("decimal", decimal, (None, *get_args(Decimal)))
     check_choice("dayfirst", dayfirst, (None, True, False))
     with reading(path):
         raw = read_bytes(path)

@@ -188,7 +188,7 @@ def test_a_matrix_may_mark_its_diagonal_and_lack_a_row(tmp_path):
         ([[1, 2], [3, 0]], "on the diagonal"),
         ([[0, 2.5], [3, 0]], "whole number"),
         ([[0, 0], [0, 0]], "all counts are zero"),
-        (pd.DataFrame({"A": [0, 1], "B": [2, 0], "Total": [5, 1]}, index=[*"AB"]), "'total'"),
+        (pd.DataFrame({"A": [0, 1], "B": [2, 0], "Total": [5, 1]}, index=[*"AB"]), "'Total'"),
         (pd.DataFrame({"p": ["A"], "q": ["B"], "n": [3]}), "counts="),
     ],
 )

@@ -178,3 +178,25 @@ def test_without_a_header_a_sparse_first_row_is_data(saved):
 def test_spaces_part_cells_that_hold_commas(saved):
     frame = read_table(saved('winner loser x\n"St. Pauli" Ash 1,5\nAsh Elm 2,5\n'))
     assert frame.to_numpy().tolist() == [["St. Pauli", "Ash", 1.5], ["Ash", "Elm", 2.5]]
+
+
+def test_the_pairs_of_an_arena_are_positions_among_its_models(saved):
+    def read(pairs):
+        document = {"models": ["Ash", "Elm", "Oak"], "X": pairs, "Y": [[5, 2], [1, 0]]}
+        return Comparisons.from_arena(saved(json.dumps(document), "a.json"))
+
+    assert read([[0.0, 1.0], ["2", "1"]]).first.tolist() == [0, 0, 2]
+    for stray in (-1, 3, None):
+        with pytest.raises(DataError, match=r"X\[1\] is no pair of positions"):
+            read([[0, 1], [stray, 1]])
+    with pytest.raises(DataError, match="X has 3 pairs, but Y has counts for 2"):
+        read([[0, 1], [1, 2], [0, 2]])
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_long_answers_do_not_hide_the_delimiter(saved, delimiter):
+    rng = np.random.default_rng(0)
+    words = ["the", "quick,", "brown", "fox;", "it's", '"lazy"', "dog.\n", "or", "|", "not"]
+    answers = [" ".join(rng.choice(words, size)) for size in rng.integers(1, 2000, 40)]
+    frame = pd.DataFrame({"model": "gpt 4", "answer": answers, "winner": "tie"})
+    assert read_table(saved(frame.to_csv(sep=delimiter, index=False))).shape == (40, 3)

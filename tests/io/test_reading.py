@@ -173,6 +173,7 @@ def test_an_open_decimal_mark_is_refused_until_it_is_settled(saved):
         (CLEAN, "a.xlsx", "not a workbook"),
         ("<table></table>", "a.xml", "not supported"),
         ('{"winner": "A"}\n{"winner": "B', "a.jsonl", "line 2 is not JSON"),
+        ('[\n{"winner": "A",}]', "a.json", "line 2 is not JSON"),
         ("3", "a.json", "holds no table"),
         (CLEAN, "a.parquet", "Parquet"),
         (CLEAN, "a.rds", "as R data"),
@@ -243,6 +244,7 @@ def test_football_data_of_both_formats_needs_no_column_names(saved):
     np.testing.assert_array_equal(data.odds[:, 0], [1.5, np.nan, 2.1, 2.2])
     np.testing.assert_array_equal(data.covariates["Shots"].second, [4, np.nan, np.nan, np.nan])
     assert Comparisons.from_football_data(main, bookmaker="WH").odds[0, 0] == 1.4
+    assert len(Comparisons.from_football_data(saved(MAIN.replace("Team", " Team")))) == 2
     assert is_football_data(extra) and not is_football_data({"Home": ["A"], "Away": ["B"]})
 
 

@@ -16,7 +16,7 @@ from ..combining import concat
 from ..covariates import as_tuple
 from .matches import MatchLayout
 
-_TEAMS = (("HomeTeam", "AwayTeam"), ("Home", "Away"), ("HT", "AT"))
+_TEAMS = (("HomeTeam", "AwayTeam"), ("Home Team", "Away Team"), ("Home", "Away"), ("HT", "AT"))
 _GOALS = (("FTHG", "FTAG"), ("HG", "AG"))
 _STATISTICS = {
     "Shots": ("HS", "AS"),

@@ -135,7 +135,8 @@ def _lenient(column: Column) -> Floats:
 
 def _mismatch(table: Table, rows: list[Any], columns: list[Any]) -> DataError:
     shared = [name for name in columns if name_key(name) in _keys(rows)]
-    unmatched = listing(map(repr, sorted(_keys(rows) ^ _keys(columns))), 5)
+    common = _keys(shared)
+    unmatched = listing((repr(n) for n in [*rows, *columns] if name_key(n) not in common), 5)
     if table.may_lack_header and not isinstance(rows[0], str):
         remedy: str = NO_HEADER
     elif len(shared) > 1:
