@@ -201,7 +201,7 @@ class Bootstrap(Estimated):
             together += draw[:, None] == draw
         known = (~np.isnan(values)).astype(float)
         both = known.T @ known
-        pool = encoding.component * block.term.sum_zero
+        pool = tables.pools(encoding, block)
         share = together / np.where((both > 0) & (pool[:, None] == pool), both, np.nan)
         typical = np.nansum(values, axis=0)
         order = np.lexsort((-typical, -self.estimate.beta[block.span], pool))

@@ -17,6 +17,7 @@ from ..inference.posterior import LARGEST_EXACT
 from . import tables
 from .base import Estimated
 from .uncertainty import (
+    COLUMNS,
     as_columns,
     coefficient_variances,
     hides_skewed_errors,
@@ -173,13 +174,14 @@ def with_shared_errors(fit: Estimated, table: pd.DataFrame, level: float) -> pd.
 
     Effects that sum to zero have no mean to doubt, so each of them keeps its own.
     """
-    table = table[: fit.info.encoding.n_shown].filter(["term", "item", *tables.SIZES, "p_value"])
-    for block in fit.info.encoding.blocks:
-        is_shared = tables.chosen_structure(fit.estimate, block) in ("global", "excluded")
+    encoding, estimate = fit.info.encoding, fit.estimate
+    errors = table.reindex(range(encoding.n_shown), columns=COLUMNS).to_numpy(copy=True)
+    for block in encoding.blocks:
+        is_shared = tables.chosen_structure(estimate, block) in ("global", "excluded")
         if is_shared and block.term.per_item and not block.term.sum_zero:
-            errors = as_columns(fit.estimate, of_mean(fit.estimate, block.positions, level))
-            table.loc[block.start : block.stop - 1, list(errors)] = np.array([*errors.values()])
-    return table
+            errors[block.span] = of_mean(estimate, block.positions, level)
+    first = table[["term", "item", "estimate"]][: encoding.n_shown]
+    return first.assign(**as_columns(estimate, errors))
 
 
 def interval_figure(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from .. import plots
 from ..arrays import Ints
 from ..choices import LEVEL, SEED, Measure, Metric, Rule
 from ..data import Comparisons, Schema
-from ..errors import DataError, ModelError, Option
+from ..errors import DataError, ModelError, Option, check_number
 from ..fitting.bootstrap import Resampler
 from ..fitting.grid import Lambdas
 from ..fitting.procedure import Procedure
@@ -157,9 +157,12 @@ class CrossValidation(Result):
         grid = self.path.lambdas if lambdas is None else fitter.model.lambdas(lambdas)
         if lambdas is not None and grid.any() and not fitter.design.penalised:
             raise ModelError("this fit has no penalty for lambdas to set; cross-validate at λ > 0")
-        n_folds = None if labels is not None else folds if isinstance(folds, int) else self.n_folds
+        n_folds: Any = self.n_folds if folds is None else folds
+        if labels is None:
+            check_number("folds", n_folds, 2, whole=True)
         procedure = Procedure(grid, self.metric, self.rule, self.best.estimate.stage)
-        resampler = Resampler(fitter.model, Sample.of(fitter.design, labels), procedure, n_folds)
+        sample = Sample.of(fitter.design, labels)
+        resampler = Resampler(fitter.model, sample, procedure, n_folds if labels is None else None)
         return bootstrap(self.best, resampler, n_draws, level, seed, n_jobs, progress)
 
     def plot_paths(

@@ -1,5 +1,7 @@
-"""Pruning a fit that no cross-validation chose."""
+"""What results hand over to be fitted again: refits and bootstrap draws."""
 
+import numpy as np
+import pytest
 from pandas.testing import assert_frame_equal
 
 import btlasso as bt
@@ -28,3 +30,14 @@ def test_without_groups_nothing_is_pruned():
     assert plain.refit(prune=True) is plain
     smooth = bt.Model(*TERMS, norm="l2").fit(SEASON, 1.0)
     assert_frame_equal(smooth.refit(prune=True).tidy(), smooth.refit().tidy())
+
+
+def test_a_bootstrap_takes_any_whole_number_of_folds_and_no_other():
+    cv = bt.Model(*TERMS).cv(SEASON, bt.Grid(12), folds=6)
+    own, python, numpy = (
+        cv.bootstrap(4, n_jobs=1, folds=folds).lambdas.tolist() for folds in (None, 2, np.int64(2))
+    )
+    assert numpy == python != own
+    for wrong in (0, 2.5):
+        with pytest.raises(bt.ModelError, match="folds must be a whole number"):
+            cv.bootstrap(4, n_jobs=1, folds=wrong)
