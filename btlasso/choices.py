@@ -5,6 +5,9 @@ Where a choice has a default, that comes first. Nothing heavy is imported, so ``
 
 from typing import Literal
 
+PairedName = Literal["cumulative", "davidson", "binary"]
+GoalName = Literal["poisson", "bivariate", "dixon_coles"]
+Link = Literal["logit", "probit"]
 Norm = Literal["l1", "l2"]
 SolverName = Literal["newton", "proximal", "cvxpy"]
 Metric = Literal["rps", "deviance"]

@@ -23,6 +23,9 @@ _NO_PYTHON_WRAPPER = {"no_cpython_wrapper": True}
 _NO_REFERENCE_COUNTS = {"_nrt": False}
 
 
+INNER = _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS | {"forceinline": True}
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     return _compiled(function, nogil=True, **_NO_REFERENCE_COUNTS)
@@ -74,7 +77,8 @@ def _survive_damaged_cache(dispatcher: Any) -> None:
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
+    families = Path(__file__).with_name("families")  # their kernels are compiled into the solvers'
+    sources = [Path(__file__), *sorted([*folder.glob("*.py"), *families.glob("*.py")])]
     return sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
 
 

@@ -7,14 +7,14 @@ from typing import get_args
 
 import numpy as np
 
-from .choices import SEED, Prior, SharedRate
+from .choices import SEED, GoalName, Prior, SharedRate
 from .data import Comparisons
 from .data.decay import HalfLife
 from .design.goal_terms import goal_terms
 from .design.spec import Spec, as_saved
 from .design.terms import GlobalEffect, OrderEffect
 from .errors import ModelError, Option, check_choice
-from .families.names import GoalName
+from .families import goal_family
 from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
 from .fitting.goals import draw_posterior, goal_shares
@@ -72,7 +72,7 @@ class GoalModel:
         check_choice("prior", self.prior, get_args(Prior))
         for option in ("inflate_draws", "drift"):
             check_choice(option, getattr(self, option), (False, True))
-        needs = {"shared_rate": "bivariate", "inflate_draws": "bivariate", "proxy": "poisson"}
+        needs = {"shared_rate": "bivariate", "proxy": "poisson"}
         for option, family in needs.items():
             if (value := getattr(self, option)) and self.family != family:
                 raise ModelError(Option(option, value), " needs ", Option("family", family))
@@ -105,9 +105,8 @@ class GoalModel:
     @cached_property
     def spec(self) -> Spec:
         """The model in the form that all models share."""
-        own = goal_terms(
-            self.family, self.shared_rate, self.inflate_draws, bool(self.prior), self.drift
-        )
+        family = goal_family(self.family, self.inflate_draws)
+        own = goal_terms(family, self.shared_rate, bool(self.prior), self.drift)
         return Spec(
             (*own, *self.terms),
             self.family,

@@ -7,13 +7,12 @@ from typing import get_args
 
 import pandas as pd
 
-from .choices import CV_FOLDS, METRIC, RULE, SEED, Metric, Norm, Rule, SolverName
+from .choices import CV_FOLDS, METRIC, RULE, SEED, Link, Metric, Norm, PairedName, Rule, SolverName
 from .data import Comparisons
 from .data.decay import HalfLife
 from .design.spec import Spec, as_saved
 from .design.terms import Term
 from .errors import ModelError, Option, Phrase, check_choice, check_number
-from .families.names import Link, PairedName
 from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
 from .fitting.grid import Grid, Lambdas, given_lambdas

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 from ..choices import SharedRate
-from ..families.names import GoalName
+from ..families.goals import VAGUE_DEVIATION, GoalFamily
 from .terms import FIRST, SECOND, TO_OWN_RATE, Order, Route, Term
 
 HOME = Order(name="Home")
 TEAM_SHARED = "TeamShared"
-# Wide enough to say nothing of a log rate.
-VAGUE_DEVIATION = 10.0
 _ROUTES = {
     "Attack": TO_OWN_RATE,
     "Defence": (Route(0, SECOND, -1.0), Route(1, FIRST, -1.0)),
@@ -57,21 +55,16 @@ class Parameter(Term):
 
 
 MEAN = Parameter("Mean", (0, 1))
-SHARED_RATE = Parameter("Shared", (2,), start=-2.0)
-DEPENDENCE = Parameter("Dependence", (2,), deviation=0.25)
-INFLATION = Parameter("Inflation", (3,), mean=-4.0, deviation=1.5, start=-4.0)
-DRAW_GOALS = Parameter("DrawGoals", (4,), deviation=1.0)
 
 
 def goal_terms(
-    family: GoalName, shared_rate: SharedRate | None, inflate_draws: bool, pool: bool, drift: bool
+    family: GoalFamily, shared_rate: SharedRate | None, pool: bool, drift: bool
 ) -> tuple[Term, ...]:
     """The terms of a goal model, before any covariates."""
-    terms = [MEAN, HOME, TeamEffect("Attack", pool, drift), TeamEffect("Defence", pool, drift)]
-    if family == "dixon_coles":
-        terms.append(DEPENDENCE)
-    if family == "bivariate" and shared_rate != "teams":
-        terms.append(SHARED_RATE)
-    if shared_rate in ("teams", "both"):
-        terms.append(TeamEffect(TEAM_SHARED, pool))
-    return (*terms, INFLATION, DRAW_GOALS) if inflate_draws else tuple(terms)
+    own: list[Term] = [
+        Parameter(name, (predictor,), *numbers)
+        for predictor, (name, *numbers) in enumerate(family.extras, 2)
+    ]
+    if shared_rate in ("teams", "both"):  # they join the first, the shared rate, or replace it
+        own[shared_rate == "both" : 1] = [TeamEffect(TEAM_SHARED, pool)]
+    return MEAN, HOME, TeamEffect("Attack", pool, drift), TeamEffect("Defence", pool, drift), *own

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, sum_by
 from ..errors import Message, ModelError, Option, listing
 from ..inference.newton import hessian
 from ..inference.problem import Prior, SmoothProblem
-from ..solvers.problem import FIXED
+from ..ties import FIXED
 from .design import Design
 from .encoding import Block
 from .terms import POOLED_ABILITIES

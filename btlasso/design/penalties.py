@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..solvers.problem import FIXED, Penalty
+from ..solvers.problem import Penalty
+from ..ties import FIXED
 from .components import label_components
 from .encoding import Block, Encoding
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..families.goals import VAGUE_DEVIATION
 from ..inference.problem import Prior
 from ..inference.spreads import Hyperprior
-from ..solvers.problem import FIXED
+from ..ties import FIXED
 from .encoding import Block, Encoding
-from .goal_terms import VAGUE_DEVIATION, Parameter, TeamEffect
+from .goal_terms import Parameter, TeamEffect
 from .walks import RESOLUTION, Knots
 
 DRIFT = "{} drift"

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
 
-from ..choices import Norm, SolverName
+from ..choices import GoalName, Link, Norm, SolverName
 from ..data.decay import HalfLife, duration
 from ..errors import ModelError, Option, check_choice, check_number, listing
 from ..families import Family, goal_family, paired_family
-from ..families.names import GoalName, Link, PairedName
 from .terms import Term
 
 THRESHOLD = "Threshold"
@@ -80,11 +80,11 @@ class Spec:
 
     def family_for(self, n_levels: int) -> Family:
         """The outcome family, for data with so many levels."""
-        if self.family in get_args(PairedName):
-            return paired_family(self.family, n_levels, self.link)  # type: ignore[arg-type]
-        return goal_family(self.family, self.inflate_draws)  # type: ignore[arg-type]
+        if self.of_goals:
+            return goal_family(self.family, self.inflate_draws)
+        return paired_family(self.family, n_levels, self.link)
 
-    @property
+    @cached_property
     def of_goals(self) -> bool:
         """Whether the model is one of both sides' goals."""
         return self.family in get_args(GoalName)

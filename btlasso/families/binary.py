@@ -1,17 +1,16 @@
 """Wins and losses: P(win) = F(η). A draw counts as half a win for each side."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import kernel
-from ..solvers import families as fused
-from ..solvers.links import logit_tail, probit_tail
-from .base import Derivatives
+from ..compiling import inner
 from .cumulative import Cumulative
-from .links import LATENT
+from .likelihood import Row, Shared
+from .links import LATENT, logit_tail, probit_tail
 from .paired import PairedFamily
 
 
@@ -27,32 +26,29 @@ class Binary(PairedFamily):
     def title(self) -> str:
         return f"Binary {LATENT[self.link].model} model"
 
-    @cached_property
-    def compiled(self) -> fused.Family:
-        slot, sign = np.zeros((3, 2), np.int64), np.zeros((3, 2))
-        return fused.Family(fused.BINARY, 0, slot, sign, self.link == "probit" or None)
-
     def start(self, level: Ints, weight: Floats) -> tuple[Floats, Ints]:
         return np.zeros(0), np.arange(0)
 
     def probabilities(self, thresholds: Floats, eta: Floats) -> Floats:
         return Cumulative(2, self.link).probabilities(thresholds, eta)
 
-    def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
-        _fill_rows(self.link == "probit", observed, eta, *out)
+    @staticmethod
+    @inner
+    def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
+        """The loss of a win, of a loss, or for a draw the mean of both."""
+        side = -1.0 if level == 2 else 1.0
+        linear, factor, pull, bend = (
+            probit_tail(side * eta) if is_probit else logit_tail(side * eta)
+        )
+        if level == 1:
+            lost = probit_tail(-eta) if is_probit else logit_tail(-eta)
+            linear, factor = (linear + lost[0]) / 2, math.sqrt(factor * lost[1])
+            pull, bend = (pull - lost[2]) / 2, (bend + lost[3]) / 2
+        return Row(linear, factor, (-side * pull, 0.0, 0.0), (bend, 0.0, 0.0), (0.0, 0.0, 0.0))
 
+    @staticmethod
+    def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:
+        import cvxpy as cp
 
-@kernel
-def _fill_rows(
-    is_probit: bool, observed: Floats, eta: Floats, loss: Floats, slope: Floats, curvature: Floats
-) -> None:
-    for i in range(len(loss)):
-        loss[i] = 0.0
-        for side in (1.0, -1.0):
-            share = (1 + side * (1 - observed[i, 0])) / 2  # of a win, for this side
-            if share > 0:
-                lead = side * eta[i, 0]
-                value, pull, bend = probit_tail(lead) if is_probit else logit_tail(lead)
-                loss[i] += share * value
-                slope[i, 0] -= share * side * pull
-                curvature[i, 0, 0] += share * bend
+        win, loss = cp.logistic(-eta), cp.logistic(eta)
+        return (win, (win + loss) / 2, loss)[level]

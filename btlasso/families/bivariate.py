@@ -11,9 +11,10 @@ import numpy as np
 from ..arrays import Floats
 from ..compiling import kernel
 from .base import Derivatives
-from .goals import GoalFamily, forecast_rates
+from .goals import Extra, GoalFamily, forecast_rates
 from .poisson import capped_exp, fill_independent
 
+SHARED_RATE = Extra("Shared", start=-2.0)
 # Past this log of λ3 / (λ1 λ2), only the term with the most shared goals counts.
 _LARGEST_LOG_RATIO = 200.0
 
@@ -24,7 +25,7 @@ class Bivariate(GoalFamily):
 
     name = "bivariate"
     title = "Bivariate Poisson"
-    n_predictors = 3
+    extras = (SHARED_RATE,)
 
     def _mixture(self, eta: Floats) -> tuple[Floats, Floats]:
         return forecast_rates(eta[..., None, :]), np.ones((*eta.shape[:-1], 1))

@@ -6,17 +6,15 @@ threshold that it lacks. Two levels meet at zero, so that their only predictor i
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import kernel
-from ..solvers import families as fused
-from ..solvers.links import logit_interval, probit_interval
-from ..solvers.problem import FIXED
-from .base import Derivatives
-from .links import LATENT
+from ..compiling import inner
+from ..ties import FIXED
+from .likelihood import Row, Shared
+from .links import FAR, LATENT, probit_tail
 from .paired import PairedFamily, mirrored_shares
 
 
@@ -38,16 +36,12 @@ class Cumulative(PairedFamily):
     def n_thresholds(self) -> int:
         return (self.n_levels - 1) // 2
 
-    @cached_property
-    def compiled(self) -> fused.Family:
+    def _thresholds_by_level(self) -> tuple[Ints, Floats]:
         # Level k, counted from zero, lies between θ_k and θ_(k+1).
         theta = np.arange(self.n_levels, dtype=np.int64)[:, None] + [1, 0]
         mirrored = np.minimum(theta, self.n_levels - theta)
         sign = np.sign(self.n_levels - 2.0 * theta) * (mirrored > 0)
-        slot = np.where(sign != 0, mirrored - 1, 0)
-        return fused.Family(
-            fused.CUMULATIVE, self.n_thresholds, slot, sign, self.link == "probit" or None
-        )
+        return np.where(sign != 0, mirrored - 1, 0), sign
 
     def levels(self, data_levels: tuple[str, ...]) -> tuple[str, ...]:
         return data_levels
@@ -74,32 +68,78 @@ class Cumulative(PairedFamily):
         theta = np.concatenate([-edge, thresholds, *middle, -thresholds[..., ::-1], edge], axis=-1)
         return LATENT[self.link].between(theta[..., 1:], theta[..., :-1], np.expand_dims(eta, -1))
 
-    def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
-        _fill_rows(self.link == "probit", self.n_levels - 1, observed, eta, *out)
+    @staticmethod
+    @inner
+    def level(is_probit: bool, level: int, n_levels: int, a: float, b: float) -> Shared:
+        """The level's bounds, as odds under the logit link, and what their gap adds to a row."""
+        a = math.inf if level == n_levels - 1 else a
+        b = -math.inf if level == 0 else b
+        if is_probit:
+            return a, b, 0.0, 0.0
+        if not a > b:
+            return 0.0, 0.0, 0.0, math.inf
+        push = 1 / math.expm1(a - b)
+        return math.exp(-a), math.exp(b), push, math.log1p(push)
 
-
-@kernel
-def _fill_rows(
-    is_probit: bool,
-    last: int,
-    observed: Floats,
-    eta: Floats,
-    loss: Floats,
-    slope: Floats,
-    curvature: Floats,
-) -> None:
-    has_thresholds = eta.shape[1] > 1
-    for i in range(len(loss)):
-        a, b = (eta[i, 1], eta[i, 2]) if has_thresholds else (0.0, 0.0)
-        a = math.inf if observed[i, 0] == last else a
-        b = -math.inf if observed[i, 0] == 0 else b
-        loss[i], by_a, by_b, eta_a, eta_b, a_b = (
-            probit_interval(a, b, eta[i, 0]) if is_probit else logit_interval(a, b, eta[i, 0])
+    @staticmethod
+    @inner
+    def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
+        """−log(F(a + η) − F(b + η)). A change in η is the same change in both a and b."""
+        linear, factor, by_a, by_b, eta_a, eta_b, a_b = (
+            _probit_interval(shared[0], shared[1], eta)
+            if is_probit
+            else _logit_interval(shared, eta)
         )
-        slope[i, 0], curvature[i, 0, 0] = by_a + by_b, eta_a + eta_b
-        if has_thresholds:
-            slope[i, 1], slope[i, 2] = by_a, by_b
-            curvature[i, 0, 1] = curvature[i, 1, 0] = eta_a
-            curvature[i, 0, 2] = curvature[i, 2, 0] = eta_b
-            curvature[i, 1, 2] = curvature[i, 2, 1] = a_b
-            curvature[i, 1, 1], curvature[i, 2, 2] = eta_a - a_b, eta_b - a_b
+        slope, with_eta = (by_a + by_b, by_a, by_b), (eta_a + eta_b, eta_a, eta_b)
+        return Row(linear, factor, slope, with_eta, (eta_a - a_b, a_b, eta_b - a_b))
+
+    @staticmethod
+    def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:
+        import cvxpy as cp
+
+        if level == 0:
+            return cp.logistic(-a - eta)
+        if level == n_levels - 1:
+            return cp.logistic(b + eta)
+        return cp.logistic(-a - eta) + cp.logistic(b + eta) - cp.log(1 - cp.exp(b - a))
+
+
+# The loss as in `Row`, and its derivatives in a, b, ηa, ηb and ab.
+_Interval = tuple[float, float, float, float, float, float, float]
+
+
+@inner
+def _logit_interval(shared: Shared, eta: float) -> _Interval:
+    """Uses σ(a + η) − σ(b + η) = σ(a + η) σ(−b − η) (1 − e^(b − a))."""
+    exp_minus_a, exp_b, push, linear = shared
+    if abs(eta) > FAR:
+        linear += (abs(eta) - FAR) * ((exp_b if eta > 0 else exp_minus_a) > 0)
+        eta = math.copysign(FAR, eta)
+    odds = math.exp(eta)
+    over, under = exp_minus_a / odds, exp_b * odds
+    factor = (1 + over) * (1 + under)
+    chance = 1 / factor
+    not_over, not_under = (1 + under) * chance, (1 + over) * chance
+    pull_a, pull_b = over * not_over, under * not_under
+    bends = pull_a * not_over, pull_b * not_under, -push * (1 + push)
+    return (linear, factor, -pull_a - push, pull_b + push, *bends)
+
+
+@inner
+def _probit_interval(a: float, b: float, eta: float) -> _Interval:
+    """Uses Φ(u) − Φ(l) = Φ(u) (1 − Φ(l) / Φ(u)), mirrored into Φ's precise left tail."""
+    mirrored = a + eta > -b - eta
+    upper, lower = (-b - eta, -a - eta) if mirrored else (a + eta, b + eta)
+    loss, _, pull, bend = probit_tail(upper)
+    push, by_upper, by_lower, eta_upper, eta_lower = 0.0, -pull, 0.0, bend, 0.0
+    if lower > -math.inf:
+        lower_loss, _, lower_pull, lower_bend = probit_tail(lower)
+        if not (a > b and lower_loss > loss):
+            return math.inf, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0
+        push = 1 / math.expm1(lower_loss - loss)
+        by_upper, by_lower = -(1 + push) * pull, push * lower_pull
+        eta_upper = (1 + push) * bend + push * by_upper * (lower_pull - pull)
+        eta_lower = (1 + push) * by_lower * (lower_pull - pull) - push * lower_bend
+    if mirrored:
+        return loss, 1 + push, -by_lower, -by_upper, eta_lower, eta_upper, by_upper * by_lower
+    return loss, 1 + push, by_upper, by_lower, eta_upper, eta_lower, by_upper * by_lower

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import kernel
+from ..compiling import inner
 from ..errors import ModelError, Option
-from ..solvers import families as fused
-from .base import Derivatives
+from .likelihood import Row, Shared
+from .links import FAR
 from .paired import PairedFamily, mirrored_shares
 
 
@@ -32,38 +32,38 @@ class Davidson(PairedFamily):
                 Option("family", "cumulative"),
             )
 
-    @cached_property
-    def compiled(self) -> fused.Family:
-        slot, sign = np.zeros((3, 2), np.int64), np.tile([1.0, 0.0], (3, 1))
-        return fused.Family(fused.DAVIDSON, 1, slot, sign)
-
     def start(self, level: Ints, weight: Floats) -> tuple[Floats, Ints]:
         wins, draws, _ = mirrored_shares(level, weight, 3) + 1e-6
         return np.log([draws / wins]), np.arange(1)
 
     def probabilities(self, thresholds: Floats, eta: Floats) -> Floats:
-        eta = np.clip(eta, -fused.FAR, fused.FAR)[..., None]
+        eta = np.clip(eta, -FAR, FAR)[..., None]
         odds = np.exp(eta * [0.5, 0, -0.5] + thresholds * [0, 1, 0])
         return odds / odds.sum(axis=-1, keepdims=True)
 
-    def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
-        _fill_rows(observed, eta, *out)
+    @staticmethod
+    @inner
+    def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
+        """All three odds are taken relative to the largest, so that none overflows."""
+        half, log_nu, side = abs(eta) / 2, shared[0], 1.0 - level
+        lesser = math.exp(-abs(half - log_nu))
+        likelier, draw = (1.0, lesser) if half > log_nu else (lesser, 1.0)
+        upset = likelier * math.exp(-2 * half)
+        total = likelier + draw + upset
+        likelier, draw, upset = likelier / total, draw / total, upset / total
+        lead, decided = math.copysign(likelier - upset, eta), likelier + upset
+        return Row(
+            max(half, log_nu) - (log_nu if level == 1 else side * eta / 2),
+            total,
+            ((lead - side) / 2, -decided if level == 1 else draw, 0.0),
+            (likelier * upset + draw * decided / 4, -draw * lead / 2, 0.0),
+            (draw * decided, 0.0, 0.0),
+        )
 
+    @staticmethod
+    def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:
+        import cvxpy as cp
 
-@kernel
-def _fill_rows(
-    observed: Floats, eta: Floats, loss: Floats, slope: Floats, curvature: Floats
-) -> None:
-    for i in range(len(loss)):
-        half, log_nu = eta[i, 0] / 2, eta[i, 1]
-        side = 1 - observed[i, 0]  # 1 for a win, 0 for a draw and −1 for a loss
-        top = abs(half) if abs(half) > log_nu else log_nu
-        win, draw, lose = math.exp(half - top), math.exp(log_nu - top), math.exp(-half - top)
-        total = win + draw + lose
-        win, draw, lose = win / total, draw / total, lose / total
-        loss[i] = top - (log_nu if side == 0 else side * half) + math.log(total)
-        slope[i, 0] = (win - lose - side) / 2
-        slope[i, 1] = -(win + lose) if side == 0 else draw
-        curvature[i, 0, 0] = win * lose + draw * (win + lose) / 4
-        curvature[i, 0, 1] = curvature[i, 1, 0] = -draw * (win - lose) / 2
-        curvature[i, 1, 1] = draw * (win + lose)
+        # Before cvxpy 1.9, adding zeros would leave `a` a scalar.
+        odds = [eta / 2, a * np.ones(eta.shape), -eta / 2]
+        return cp.log_sum_exp(cp.vstack(odds), axis=0) - odds[level]

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiling import inner, kernel
 from .base import Derivatives
-from .goals import MOST_GOALS, Forecast
+from .goals import MOST_GOALS, Extra, Forecast
 from .poisson import Poisson, capped_exp, fill_independent
 
 # How sharply the dependence levels off at the edge of its valid range, and the most that it takes
@@ -25,7 +25,7 @@ class DixonColes(Poisson):
 
     name = "dixon_coles"
     title = "Dixon-Coles"
-    n_predictors = 3
+    extras = (Extra("Dependence", deviation=0.25),)
 
     def forecast(self, eta: Floats, shares: Floats, max_goals: int) -> Forecast:
         outcomes, goals, scores = super().forecast(eta, shares, max_goals)

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,17 @@ from .base import Family
 
 # Three rates of this size still leave P(0, 0) above the smallest float.
 MOST_GOALS = 230
+# Wide enough to say nothing of a log rate.
+VAGUE_DEVIATION = 10.0
+
+
+class Extra(NamedTuple):
+    """A family's own parameter: its name in tables, its normal prior and its starting value."""
+
+    name: str
+    mean: float = 0.0
+    deviation: float = VAGUE_DEVIATION
+    start: float = 0.0
 
 
 class Forecast(NamedTuple):
@@ -29,6 +40,12 @@ class GoalFamily(Family):
 
     `observed` holds both sides' goals.
     """
+
+    extras: ClassVar[tuple[Extra, ...]] = ()  # one for each further predictor
+
+    @property
+    def n_predictors(self) -> int:
+        return 2 + len(self.extras)
 
     @abstractmethod
     def _mixture(self, eta: Floats) -> tuple[Floats, Floats]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..compiling import kernel
-from ..solvers.links import logit_tail
 from .base import Derivatives
-from .bivariate import share_goals
-from .goals import GoalFamily, forecast_rates
+from .bivariate import SHARED_RATE, share_goals
+from .goals import Extra, GoalFamily, forecast_rates
+from .links import logit_tail
 from .poisson import fill_independent, poisson_loss
 
 
@@ -24,7 +24,11 @@ class Inflated(GoalFamily):
 
     name = "bivariate"
     title = "Bivariate Poisson with extra draws"
-    n_predictors = 5
+    extras = (
+        SHARED_RATE,
+        Extra("Inflation", mean=-4.0, deviation=1.5, start=-4.0),
+        Extra("DrawGoals", deviation=1.0),
+    )
 
     def _mixture(self, eta: Floats) -> tuple[Floats, Floats]:
         rates = np.zeros((*eta.shape[:-1], 2, 3))
@@ -49,17 +53,16 @@ def _mix_in_draws(
             extra, rate = poisson_loss(goals, eta[i, 4])
             extra -= eta[i, 3]
             # The chances, given the score, that it was an extra draw and that it was not.
-            _, share, variance = logit_tail(extra - loss[i])
-            _, rest, _ = logit_tail(loss[i] - extra)
-            lower = extra if extra < loss[i] else loss[i]
-            loss[i] = lower - math.log1p(math.exp(-abs(loss[i] - extra)))
+            linear, factor, share, variance = logit_tail(extra - loss[i])
+            _, _, rest, _ = logit_tail(loss[i] - extra)
+            loss[i] = (extra if linear else loss[i]) - math.log(factor)
             gap = (slope[i, 0], slope[i, 1], slope[i, 2], 1.0, goals - rate)
             for a in range(5):
                 slope[i, a] = (rest if a < 3 else -share) * gap[a]
                 for b in range(5):
                     curvature[i, a, b] = rest * curvature[i, a, b] - variance * gap[a] * gap[b]
             curvature[i, 4, 4] += share * rate
-        value, chance, bend = logit_tail(-eta[i, 3])
-        loss[i] += value
+        linear, factor, chance, bend = logit_tail(-eta[i, 3])
+        loss[i] += linear + math.log(factor)
         slope[i, 3] += chance
         curvature[i, 3, 3] += bend

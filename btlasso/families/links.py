@@ -1,4 +1,4 @@
-"""The logit and the probit link, on arrays. Their compiled forms are in `solvers.links`."""
+"""The logit and the probit link: on arrays, and compiled for one row."""
 
 import math
 from collections.abc import Callable
@@ -8,8 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.families import FAR
-from .names import Link
+from ..choices import Link
+from ..compiling import inner
+
+# Beyond this the logit loss is a straight line in η, and soon the exponential would overflow.
+FAR = 500.0
+_LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+# −log F(x) as ``linear + log(factor)``, the negative of its slope, and its second derivative.
+_Tail = tuple[float, float, float, float]
 
 
 class Latent(NamedTuple):
@@ -40,3 +46,27 @@ LATENT: dict[Link, Latent] = {
     "logit": Latent("Bradley-Terry", lambda p: math.log(p / (1 - p)), _logistic_between),
     "probit": Latent("Thurstone", NormalDist().inv_cdf, _normal_between),
 }
+
+
+@inner
+def logit_tail(x: float) -> _Tail:
+    """The tail of the logistic distribution."""
+    small = math.exp(-abs(x))
+    large = 1 / (1 + small)
+    return max(-x, 0.0), 1 + small, large if x < 0 else small * large, small * large * large
+
+
+@inner
+def probit_tail(x: float) -> _Tail:
+    """The tail of the normal distribution."""
+    log_density = -x * x / 2 - _LOG_ROOT_TWO_PI
+    if x < -10:  # Laplace's continued fraction for φ/Φ + x, which goes on where Φ underflows
+        excess = 0.0
+        for k in range(16, 0, -1):
+            excess = k / (excess - x)
+        pull = excess - x
+        return math.log(pull) - log_density, 1.0, pull, pull * excess
+    small = math.erfc(abs(x) * 0.5**0.5) / 2
+    loss = -math.log(small) if x < 0 else -math.log1p(-small)
+    pull = math.exp(log_density + loss)
+    return loss, 1.0, pull, pull * (pull + x)

@@ -2,19 +2,22 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..solvers import families as fused
-from .base import Family
-from .names import Link
+from ..choices import Link
+from ..compiling import inner
+from ..errors import ModelError, Option
+from .base import Derivatives, Family
+from .likelihood import Likelihood, Row, Shared, fill_rows
 
 
 @dataclass(frozen=True)
 class PairedFamily(Family):
-    """A family whose predictors are η and then up to two signed thresholds.
+    """A family whose predictors are η and then up to two signed thresholds, a and b.
 
     ``observed[:, 0]`` is the family's own level, with 0 the best for the first item. Unless a
     family says otherwise, its levels are win, draw and loss.
@@ -24,11 +27,38 @@ class PairedFamily(Family):
     link: Link = "logit"
 
     splits_draws: ClassVar[bool] = False  # whether a draw counts as half a win for each side
+    Compiled: ClassVar[type[Likelihood]]
 
-    @property
+    def __init_subclass__(cls) -> None:
+        # numba tells named tuples apart by their class's name, and pickles them by its path.
+        place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.Compiled"}
+        cls.Compiled = type(f"Compiled{cls.__name__}", (Likelihood,), {"family": cls, **place})
+
+    @cached_property
+    def compiled(self) -> Likelihood:
+        """The family as kernels take it."""
+        return self.Compiled(*self._thresholds_by_level(), self.n_thresholds, self.link == "probit")
+
+    def _thresholds_by_level(self) -> tuple[Ints, Floats]:
+        """`Likelihood.slot` and `.sign`. Here a and b are the first two thresholds, if any."""
+        sign = np.tile(np.arange(2) < self.n_thresholds, (3, 1))
+        return sign * np.arange(2, dtype=np.int64), sign.astype(float)
+
+    @staticmethod
+    @inner
+    def level(is_probit: bool, level: int, n_levels: int, a: float, b: float) -> Shared:
+        """A kernel: what all the rows of a level have in common. Here that is a and b."""
+        return a, b, 0.0, 0.0
+
+    @staticmethod
     @abstractmethod
-    def compiled(self) -> fused.Family:
-        """The same likelihood in the form that the fused solvers take."""
+    def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
+        """A kernel: one row's loss and derivatives."""
+
+    @staticmethod
+    def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:
+        """The losses of one level's rows under the logit link, as an expression of cvxpy."""
+        raise ModelError("cvxpy has no form for this family; pass ", Option("solver", "newton"))
 
     @abstractmethod
     def start(self, level: Ints, weight: Floats) -> tuple[Floats, Ints]:
@@ -54,6 +84,10 @@ class PairedFamily(Family):
         """Columns and values: predictor k + 1 of a row is ``value[:, k] * beta[column[:, k]]``."""
         table, width = self.compiled, self.n_predictors - 1
         return table.slot[:, :width].take(level, axis=0), table.sign[:, :width].take(level, axis=0)
+
+    def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
+        known = np.full((len(self.compiled.slot), 6), np.nan)
+        fill_rows(self.compiled, known, observed, eta, *out)
 
 
 def mirrored_shares(level: Ints, weight: Floats, n_levels: int) -> Floats:

@@ -19,7 +19,6 @@ class Poisson(GoalFamily):
 
     name = "poisson"
     title = "Independent Poisson"
-    n_predictors = 2
 
     def _mixture(self, eta: Floats) -> tuple[Floats, Floats]:
         rates = np.zeros((*eta.shape[:-1], 1, 3))

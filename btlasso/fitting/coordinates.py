@@ -13,7 +13,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiling import kernel
-from ..design.goal_terms import SHARED_RATE, TEAM_SHARED
+from ..design.goal_terms import TEAM_SHARED
+from ..families.bivariate import SHARED_RATE
 from ..inference.dense import DenseHessian
 from ..inference.newton import evaluate
 from ..inference.spreads import Hyperprior, Spreads

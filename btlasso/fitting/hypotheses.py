@@ -14,7 +14,7 @@ from ..inference.gaussian import Gaussian
 from ..inference.hypotheses import either, gaps_are_zero, holm, wald
 from ..inference.posterior import hidden_shares
 from ..inference.problem import Prior, SmoothProblem
-from ..solvers.problem import FIXED
+from ..ties import FIXED
 
 ANY_EFFECT, ITEMS_DIFFER = "any effect", "items differ"
 

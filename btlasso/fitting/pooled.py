@@ -14,7 +14,7 @@ from ..inference.approximation import Approximation, approximate, at_mode
 from ..inference.newton import backtrack, evaluate, hessian
 from ..inference.problem import KNOWN, Prior, SmoothProblem
 from ..parallel import one_blas_thread
-from ..solvers.problem import FIXED
+from ..ties import FIXED
 from .prepared import Prepared
 from .smooth import Start, settle
 

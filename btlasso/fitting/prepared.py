@@ -16,7 +16,7 @@ from ..errors import listing
 from ..inference.approximation import Approximation
 from ..inference.problem import Prior
 from ..parallel import one_blas_thread
-from ..solvers.problem import FIXED
+from ..ties import FIXED
 from .bounds import distinct_pairs
 from .carrying import Earlier, carry_over
 from .smooth import Bounded, Start, fit_bounded, fit_fading, with_links

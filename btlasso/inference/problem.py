@@ -17,7 +17,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sum_by
 from ..families import Family
-from ..solvers.problem import number_ties, residual_tolerance
+from ..solvers.problem import residual_tolerance
+from ..ties import nearest_variables, number_ties
 from . import kernels
 
 KNOWN = -1  # in `Prior.spread`: the link's variance is not learnt
@@ -131,9 +132,7 @@ class SmoothProblem:
 
     def variables(self, beta: Floats) -> Floats:
         """The variables that are nearest to some coefficients."""
-        means = sum_by(self.variable, beta) / np.bincount(self.variable)
-        means[-1] = 0.0
-        return means
+        return nearest_variables(self.variable, beta)
 
     def eta(self, beta: Floats) -> Floats:
         """The predictors, as (row, predictor)."""

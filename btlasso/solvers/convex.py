@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from .families import BINARY, DAVIDSON, Family
+from ..ties import FIXED
 from .optimality import Conditions
-from .problem import FIXED, Problem, Solution, pair_weight
+from .problem import Problem, Solution, pair_weight
 
 # An interior-point method has no exact ties, so values this close are merged.
 MERGE_WITHIN = 3e-5
@@ -55,6 +55,7 @@ def _smooth_part(problem: Problem, beta: Any) -> Any:
     import cvxpy as cp
 
     rows, family = problem.rows, problem.family
+    convex_losses = family.family.convex_losses  # type: ignore[attr-defined]
     design = rows.matrix(len(problem.tie))
     total = problem.ridge.strength @ cp.square(beta) / 2
     if len(links := problem.ridge.links):
@@ -62,24 +63,9 @@ def _smooth_part(problem: Problem, beta: Any) -> Any:
     for level in np.unique(rows.level).tolist():
         here = rows.level == level
         a, b = (family.sign[level, side] * beta[family.slot[level, side]] for side in (0, 1))
-        total += rows.weight[here] @ _losses(family, level, design[here] @ beta, a, b)
+        losses = convex_losses(level, len(family.slot), design[here] @ beta, a, b)
+        total += rows.weight[here] @ losses
     return total
-
-
-def _losses(family: Family, level: int, eta: Any, a: Any, b: Any) -> Any:
-    """The losses of the rows of one level, whose thresholds are `a` and `b`."""
-    import cvxpy as cp
-
-    if family.kind == DAVIDSON:
-        # Before cvxpy 1.9, adding zeros would leave `a` a scalar.
-        odds = [eta / 2, a * np.ones(eta.shape), -eta / 2]
-        return cp.log_sum_exp(cp.vstack(odds), axis=0) - odds[level]
-    if level == 0:
-        return cp.logistic(-a - eta)
-    if level == len(family.slot) - 1:
-        return cp.logistic(b + eta)
-    both = cp.logistic(-a - eta) + cp.logistic(b + eta)
-    return both / 2 if family.kind == BINARY else both - cp.log(1 - cp.exp(b - a))
 
 
 def _penalty(problem: Problem, beta: Any) -> Any:

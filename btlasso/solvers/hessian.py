@@ -4,8 +4,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints, sum_by
 from ..compiling import kernel
+from ..ties import number_ties
 from .linear import add_quadratic
-from .problem import Problem, number_ties
+from .problem import Problem
 from .smooth import Local, assemble, diagonal, evaluate, multiply
 
 

@@ -16,17 +16,11 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ..arrays import Floats, Ints
-from .families import Family
+from ..families.likelihood import Likelihood
+from ..ties import nearest_variables, number_ties
 
-FIXED = -1  # in `Problem.tie`: held at zero
 # Where rounding error hides the distance to the optimum, so many steps within tolerance will do.
 MOST_POLISHING = 8
-
-
-def number_ties(tie: Ints) -> tuple[Ints, int]:
-    """Each coefficient's variable, and the number of variables, which stands for zero."""
-    rank = np.cumsum(tie == np.arange(len(tie)))
-    return np.where(tie == FIXED, rank[-1], rank[tie] - 1), int(rank[-1])
 
 
 def residual_tolerance(weight: Floats) -> float:
@@ -126,7 +120,7 @@ class Problem(NamedTuple):
     """All that a solver needs but λ."""
 
     rows: Rows
-    family: Family
+    family: Likelihood
     penalty: Penalty
     ridge: Ridge
     tie: Ints  # for unpenalised coefficients: the first one that it must equal, or FIXED
@@ -160,10 +154,8 @@ class Problem(NamedTuple):
 
     def tied(self, beta: Floats) -> Floats:
         """The nearest coefficients that respect the ties."""
-        group = self.tie + 1
-        means = np.bincount(group, beta) / np.maximum(np.bincount(group), 1)
-        means[FIXED + 1] = 0.0
-        return means[group]
+        variable, _ = number_ties(self.tie)
+        return nearest_variables(variable, beta)[variable]
 
 
 class Solution(NamedTuple):

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiling import inner, kernel
-from .families import BY_AA, N_COLUMNS, Family, derivatives
+from ..families.likelihood import BY_AA, N_COLUMNS, Likelihood, sum_by_level
 from .problem import Problem, Ridge, Rows
 
 
 class Local(NamedTuple):
-    """The rows' derivatives at the last point evaluated, as `families.derivatives` defines them."""
+    """The rows' derivatives at the last point evaluated, as `sum_by_level` defines them."""
 
     slope: Floats
     curvature: Floats
@@ -31,7 +31,7 @@ class Local(NamedTuple):
 
 @kernel
 def evaluate(
-    rows: Rows, family: Family, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
+    rows: Rows, family: Likelihood, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
 ) -> tuple[float, float]:
     """Fill `local` and `gradient`. Return the loss, and the loss with the ridge."""
     column, value, slope = rows.column, rows.value, local.slope
@@ -41,15 +41,8 @@ def evaluate(
         for c in range(width):
             eta += value[i, c] * beta[column[i, c]]
         slope[i] = eta
-    loss = derivatives(
-        family,
-        family.is_probit,
-        beta,
-        rows.level,
-        rows.weight,
-        slope,
-        local.curvature,
-        local.by_level,
+    loss = sum_by_level(
+        family, beta, rows.level, rows.weight, slope, local.curvature, local.by_level
     )
     total = loss + apply_ridge(ridge, beta, gradient)
     for i in range(n):
@@ -86,7 +79,7 @@ def apply_ridge(ridge: Ridge, vector: Floats, out: Floats) -> float:
 
 
 @kernel
-def diagonal(rows: Rows, family: Family, ridge: Ridge, local: Local, out: Floats) -> None:
+def diagonal(rows: Rows, family: Likelihood, ridge: Ridge, local: Local, out: Floats) -> None:
     """The Hessian's diagonal, kept positive, without the sum-zero terms."""
     for j in range(len(out)):
         out[j] = ridge.strength[j] + 1e-100
@@ -106,7 +99,7 @@ def diagonal(rows: Rows, family: Family, ridge: Ridge, local: Local, out: Floats
 
 @kernel
 def multiply(
-    rows: Rows, family: Family, ridge: Ridge, local: Local, vector: Floats, out: Floats
+    rows: Rows, family: Likelihood, ridge: Ridge, local: Local, vector: Floats, out: Floats
 ) -> None:
     """The Hessian times a vector, without forming the Hessian."""
     column, value, curvature = rows.column, rows.value, local.curvature
@@ -133,7 +126,7 @@ def multiply(
 
 @inner
 def assemble(
-    rows: Rows, family: Family, local: Local, variable: Ints, size: int, matrix: Floats
+    rows: Rows, family: Likelihood, local: Local, variable: Ints, size: int, matrix: Floats
 ) -> None:
     """The likelihood's Hessian in `size` variables, as the lower triangle of a flat matrix.
 

@@ -110,5 +110,5 @@ def test_choices_that_do_not_exist_are_refused():
 
 
 def test_the_names_load_without_numpy():
-    script = "import sys; from btlasso.families import Link; sys.exit('numpy' in sys.modules)"
+    script = "import sys; from btlasso.choices import Link; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,7 +9,8 @@ from btlasso.families import paired_family
 from btlasso.solvers import SOLVERS
 from btlasso.solvers.hessian import Hessian
 from btlasso.solvers.optimality import Conditions
-from btlasso.solvers.problem import FIXED, Penalty, Problem, Ridge, Rows
+from btlasso.solvers.problem import Penalty, Problem, Ridge, Rows
+from btlasso.ties import FIXED
 
 from .common import PAIRED, paired_log_probability, paired_predictors, thresholds_of
 

@@ -13,7 +13,8 @@ from btlasso.solvers.cuts import blank_network
 from btlasso.solvers.groups import Groups, regroup, split
 from btlasso.solvers.hessian import Hessian, conjugate_gradients
 from btlasso.solvers.optimality import Conditions
-from btlasso.solvers.problem import FIXED, Penalty, Problem, Ridge, Rows
+from btlasso.solvers.problem import Penalty, Problem, Ridge, Rows
+from btlasso.ties import FIXED
 
 FAMILIES = [("cumulative", k) for k in (2, 3, 4, 5, 8)] + [("davidson", 3), ("binary", 3)]
 

@@ -11,7 +11,8 @@ from btlasso.solvers import SOLVERS
 from btlasso.solvers.factored import solve_factored
 from btlasso.solvers.iterative import solve_iterative
 from btlasso.solvers.optimality import Conditions
-from btlasso.solvers.problem import FIXED, Penalty, Problem, Ridge, Rows
+from btlasso.solvers.problem import Penalty, Problem, Ridge, Rows
+from btlasso.ties import FIXED
 
 
 def linked_problem(seed):

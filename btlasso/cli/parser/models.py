@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ... import choices
-from ...families.names import GoalName, Link, PairedName
+from ...choices import GoalName, Link, PairedName
 from .declaring import Command, one_of, words
 
 GOAL_FAMILIES = words(GoalName)
