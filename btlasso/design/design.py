@@ -240,7 +240,7 @@ def _problem(
     return SmoothProblem(
         family,
         *stacked(found, len(data)),
-        predictor,
+        predictor.astype(np.uint32),
         side,
         observed,
         np.array(weight, float),

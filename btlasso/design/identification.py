@@ -1,13 +1,15 @@
 """Whether the data can tell the terms apart that neither a penalty nor a prior holds."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sum_by
+from ..arrays import Floats, Ints
+from ..choices import SEED
 from ..errors import Message, ModelError, Option, listing
 from ..inference.newton import hessian
-from ..inference.problem import Prior, SmoothProblem
+from ..inference.problem import NO_PRIOR, SmoothProblem
 from ..ties import FIXED
 from .design import Design
 from .encoding import Block
@@ -29,7 +31,7 @@ def check_identified(design: Design, tie: Ints) -> None:
             n_sums = (len(encoding.component_edges) - 1) * len(blocks) * blocks[0].term.sum_zero
             spans[name], freedom[name] = span, n_free - n_sums
 
-    # The smallest term gets the blame, and of equals the last.
+    # The error names the first term that fails, so try small terms first, and later before earlier.
     for name in sorted(spans, key=lambda name: (freedom[name], -spans[name].start)):
         if freedom[name] > max(1, sum(freedom.values()) - freedom[name]):
             continue  # the others are too few to imitate it
@@ -39,8 +41,8 @@ def check_identified(design: Design, tie: Ints) -> None:
         probe, others = np.zeros(len(tie)), tie.copy()
         probe[span], others[span] = (2 + np.cos(tie[span] ** 2.0)) * (tie[span] != FIXED), FIXED
         effect = problem.eta(probe)
-        imitation = _regress(problem, others, effect)
-        if np.linalg.norm(effect - problem.eta(imitation)) <= 1e-6 * np.linalg.norm(effect):
+        imitation, residual = _regress(problem, others, effect)
+        if np.linalg.norm(residual) <= 1e-6 * np.linalg.norm(effect):
             raise ModelError(_confounded(design, name, spans, imitation, effect))
 
 
@@ -54,13 +56,11 @@ def find_absorbed(design: Design, limit: Ints) -> list[Block]:
     ]
     if not removable:
         return []
-    problem = design.problem
+    problem = replace(design.problem, weight=np.ones(len(design.problem.weight)))
     generic = np.zeros((len(problem.weight), problem.family.n_predictors))
-    generic[:, 0] = np.cos(np.arange(1.0, len(generic) + 1) ** 2)
-    left = generic - problem.eta(_regress(problem, _only_free(design, limit), generic))
-    overlap = replace(problem, weight=np.ones(len(left))).gather(left)
-    squares = sum_by(problem.column.ravel(), problem.value.ravel() ** 2, problem.size)
-    is_orthogonal = overlap**2 <= 1e-12 * squares
+    generic[:, 0] = np.random.default_rng(SEED).uniform(-1, 1, len(generic))
+    overlap = problem.gather(_regress(problem, _only_free(design, limit), generic).residual)
+    is_orthogonal = overlap**2 <= 1e-12 * problem.squares(problem.weight)
     return [block for block in removable if is_orthogonal[block.span].all()]
 
 
@@ -73,16 +73,20 @@ def _only_free(design: Design, tie: Ints) -> Ints:
     return free
 
 
-def _regress(problem: SmoothProblem, tie: Ints, values: Floats) -> Floats:
+class _Regression(NamedTuple):
+    coefficients: Floats
+    residual: Floats
+
+
+def _regress(problem: SmoothProblem, tie: Ints, values: Floats) -> _Regression:
     """The free coefficients whose predictors are nearest to some values for each row."""
     if (tie == FIXED).all():
-        return np.zeros(len(tie))
-    plain = replace(
-        problem, weight=np.ones(len(values)), ridge=np.zeros(len(tie)), prior=Prior.joined()
-    ).tied(tie)
+        return _Regression(np.zeros(len(tie)), values)
     n_rows, n_predictors = values.shape
-    curvature = np.tile(np.eye(n_predictors), (n_rows, 1, 1))
-    return hessian(plain, curvature, np.zeros(0)).solve(plain.gather(values), 1e-8)[plain.variable]
+    plain = replace(problem, weight=np.ones(n_rows), ridge=np.zeros(len(tie)), prior=NO_PRIOR)
+    plain, curvature = plain.tied(tie), np.tile(np.eye(n_predictors), (n_rows, 1, 1))
+    nearest = hessian(plain, curvature, np.zeros(0)).solve(plain.gather(values), 1e-8)
+    return _Regression(nearest[plain.variable], values - plain.eta(nearest))
 
 
 def _confounded(

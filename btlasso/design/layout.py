@@ -80,7 +80,7 @@ def encode(
         if knots and block.term.drift:
             blocks[at], size = replace(blocks[at], walk=size), size + len(knots.time)
 
-    items = tuple(data.items[item] for item in by_component.tolist())
+    items = tuple(map(data.items.__getitem__, by_component.tolist()))
     schema = data.schema.keeping(spec.covariates)
     encoding = Encoding(
         spec, items, component[by_component], data.levels, tuple(blocks), size + 1, schema, knots

@@ -31,9 +31,10 @@ def find_unbounded(design: Design, fit: Approximation, weight: Floats) -> Unboun
     """See how far the estimates would move under a smaller ridge. `weight` is by design row."""
     encoding, problem = design.encoding, design.problem
     move = fit.hessian.solve(fit.problem.ridge * fit.point.beta, 1e-3)[fit.problem.variable]
-    is_separated = np.abs(problem.eta(move)[:, : encoding.n_rates]) > _SEPARATED
-    rows = is_separated.any(axis=1) & (weight > 0)
-    if not rows.any():
+    shift = problem.eta(move)[:, : encoding.n_rates]
+    if max(shift.max(), -shift.min()) <= _SEPARATED:
+        return None
+    if not (rows := (np.abs(shift) > _SEPARATED).any(axis=1) & (weight > 0)).any():
         return None
     on_rates = problem.predictor < encoding.n_rates
     largest = np.zeros(len(move))

@@ -8,7 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from ..arrays import Floats, Ints, sum_by
-from ..data import Comparisons
+from ..data import Comparisons, row_counts
 from ..design.notes import name_coefficients
 from ..design.penalties import count_free, tie_groups
 from ..design.terms import POOLED_ABILITIES
@@ -59,7 +59,9 @@ class Fitter:
     def info(self) -> FitInfo:
         """What the fits have in common."""
         design, data, notes = self.design, self.design.usable.data, self.prepared.notes
-        count = design.units.by_row(0)
+        count = design.problem.weight
+        if design.usable.importance is not None:
+            count = sum_by(design.row_of, row_counts(data))
         if not (design.penalised or design.pooling.names or is_exact(self.prepared.base)):
             cause = f"there are over {LARGEST_EXACT:,} coefficients and none is pooled"
             advice = Message("They come with ", POOLED_ABILITIES, ".")
@@ -68,7 +70,7 @@ class Fitter:
             design.encoding,
             int(count.sum()),
             0 if data.subject is None else int(np.count_nonzero(np.bincount(data.subject))),
-            sum_by(design.sides.ravel(), np.tile(count, 2)),
+            np.add(*(sum_by(side, count, len(data.items)) for side in design.sides)),
             design.penalised,
             self.prepared.unbounded,
             notes,

@@ -125,8 +125,7 @@ def _sorted(problem: SmoothProblem, members: Ints, fit: Approximation, groups: _
     """
     beta, point, value = fit.beta, fit.point, fit.point.beta[groups.variable]
     slope = problem.gather(point.slope)[members]
-    bends = problem.value**2 * (problem.weight * point.curvature[:, 0, 0])[:, None]
-    bend = sum_by(problem.column.ravel(), bends.ravel(), problem.size)[members]
+    bend = problem.squares(problem.weight * point.curvature[:, 0, 0])[members]
     own, has_higher = groups.of_member, np.isin(np.arange(len(value)), groups.pairs)
     choices = np.array([own, own - has_higher[own - 1], own + has_higher[own]])
     move = value[choices] - value[own]

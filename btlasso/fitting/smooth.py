@@ -9,7 +9,7 @@ from ..arrays import Bools, Floats, Ints
 from ..design.design import Design
 from ..inference.approximation import Approximation, approximate, at_mode
 from ..inference.newton import is_dense
-from ..inference.problem import Prior, SmoothProblem
+from ..inference.problem import NO_PRIOR, Prior, SmoothProblem
 from ..inference.spreads import Hyperprior
 from .bounds import Unbounded, bounding_prior, find_unbounded
 from .shared_rate import has_only_team_factors, settle_team_factors
@@ -74,7 +74,7 @@ def settle(
 
 def fit_bounded(design: Design, tie: Ints, weight: Floats, start: Start, *, learn: bool) -> Bounded:
     """As `fit_tied`, with a prior on what the data leaves unbounded, unless a ridge is given."""
-    fit, links, found = fit_tied(design, tie, weight, start, learn=learn), Prior.joined(), None
+    fit, links, found = fit_tied(design, tie, weight, start, learn=learn), NO_PRIOR, None
     for _ in range(_MOST_BOUNDING_ROUNDS if _may_run_away(design, tie) else 0):
         if not (unbounded := find_unbounded(design, fit, weight)):
             break

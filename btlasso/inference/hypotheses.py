@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtrc, stdtr
 
-from ..arrays import Bools, Floats, sum_by
+from ..arrays import Bools, Floats
 from .approximation import Approximation
 from .dense import DenseHessian
 from .newton import Point, find_mode, hessian
@@ -48,8 +48,7 @@ def gaps_are_zero(
     """
     prior = problem.prior
     precision = prior.precision(full.spreads.variance)
-    squares = (problem.value**2 * problem.weight[:, None]).ravel()
-    largest = sum_by(problem.column.ravel(), squares, problem.size)[prior.one[tested]].max()
+    largest = problem.squares(problem.weight)[prior.one[tested]].max()
     if not largest:
         return np.nan
     precision[tested] = 1e3 * largest / prior.scale[tested]

@@ -14,7 +14,8 @@ from scipy.linalg import lapack
 from scipy.sparse import coo_array, csr_array
 
 from ..arrays import Floats, Ints, sum_by
-from ..compiling import kernel
+from ..compiling import inner, kernel
+from ..solvers.conjugate import conjugate_gradients
 from . import kernels
 from .problem import SHARED, SmoothProblem
 
@@ -45,13 +46,29 @@ class _Layout(NamedTuple):
         knots, owner = np.flatnonzero(problem.is_knot), None
         if len(knots) and len(constant):
             owner = csr_array((np.ones(len(knots)), (item[knots], knots)), (n_items, problem.size))
-        parts, part = np.unique(3 * problem.predictor + problem.side + 1, return_inverse=True)
+        parts, part = np.unique(problem.side + 1 + 3 * problem.predictor, return_inverse=True)
         is_step = problem.is_knot[problem.prior.one] & problem.is_knot[problem.prior.other]
         pooled = problem.prior.one[problem.prior.is_learnt]
         traits = pooled[item[pooled] == SHARED]
         if len(traits):
             traits = np.intersect1d(traits, problem.column[:, problem.side != SHARED])
-        return cls(slot, constants, owner, part, parts // 3, np.flatnonzero(is_step), traits)
+        part, part_predictor = part.astype(np.uint32), (parts // 3).astype(np.uint32)
+        return cls(slot, constants, owner, part, part_predictor, np.flatnonzero(is_step), traits)
+
+
+class _Rows(NamedTuple):
+    """What the kernels need of a problem and its `_Layout`."""
+
+    column: Ints
+    value: Floats
+    weight: Floats
+    curvature: Floats
+    part: Ints
+    part_predictor: Ints
+    item: Ints
+    slot: Ints
+    has_border: bool  # whether any item has a constant beside another, or beside knots
+    cavities: Floats  # (row, part), from the previous Hessian; without one it has no columns
 
 
 class _Blocks(NamedTuple):
@@ -77,20 +94,23 @@ class ItemwiseHessian:
     ) -> None:
         self.problem, self.curvature, self.precision = problem, curvature, precision
         self.layout: _Layout = previous.layout if previous else _Layout.of(problem)
-        shape = len(problem.weight), len(self.layout.part_predictor)
-        self.messages = np.empty(shape)
-        self._factorise(self._blocks(previous._cavities if previous else np.zeros(shape)))
+        layout = self.layout
+        self._rows = _Rows(
+            *(problem.column, problem.value, problem.weight, curvature),
+            *(layout.part, layout.part_predictor, problem.item, layout.slot),
+            has_border=layout.owner is not None or layout.constants.shape[1] > 1,
+            cavities=previous._cavities if previous else np.zeros((len(curvature), 0)),
+        )
+        self._factorise(self._blocks())
 
-    def _blocks(self, cavities: Floats) -> _Blocks:
+    def _blocks(self) -> _Blocks:
         problem, layout, precision = self.problem, self.layout, self.precision
         prior, size = problem.prior, problem.size
         diagonal = problem.ridge + 1e-12
         diagonal += sum_by(prior.one, precision, size) + sum_by(prior.other, precision, size)
         following = -sum_by(prior.other[layout.steps], precision[layout.steps], size)
         border = np.zeros((size, layout.constants.shape[1]))
-        _send(problem.weight, self.curvature, layout.part_predictor, cavities, self.messages)
-        rows = problem.column, problem.value, layout.part, problem.item, layout.slot
-        _add_messages(*rows, self.messages, diagonal, border)
+        _add_messages(self._rows, diagonal, border)
         return _Blocks(diagonal, following, border)
 
     def _factorise(self, blocks: _Blocks) -> None:
@@ -128,27 +148,15 @@ class ItemwiseHessian:
 
     def solve(self, vector: Floats, accuracy: float = 1e-8) -> Floats:
         """H⁻¹ times a vector. Conjugate gradients stop once the residual has shrunk so much."""
+        return conjugate_gradients(self._multiply, self.solve_roughly, vector, accuracy)
+
+    def _multiply(self, vector: Floats) -> Floats:
         problem, prior = self.problem, self.problem.prior
         rows = problem.column, problem.value, problem.predictor, problem.weight, self.curvature
-        answer, residual = np.zeros(problem.size), np.append(vector[:-1], 0.0)
-        direction = self.solve_roughly(residual)
-        length = residual @ direction
-        goal = accuracy**2 * length
-        for _ in range(10 * problem.size):
-            image = problem.ridge * direction
-            kernels.add_product(*rows, prior.one, prior.other, self.precision, direction, image)
-            image[-1], bend = 0.0, image @ direction
-            if not bend > 0:  # not every goal family is concave
-                return answer if answer.any() else direction
-            answer += length / bend * direction
-            residual -= length / bend * image
-            rough = self.solve_roughly(residual)
-            length, before = residual @ rough, length
-            if length <= goal:
-                break
-            direction *= length / before
-            direction += rough
-        return answer
+        product = problem.ridge * vector
+        kernels.add_product(*rows, prior.one, prior.other, self.precision, vector, product)
+        product[-1] = 0.0
+        return product
 
     @cached_property
     def _inverse(self) -> _Blocks:
@@ -171,11 +179,9 @@ class ItemwiseHessian:
     @cached_property
     def _cavities(self) -> Floats:
         """The variance of each part of each row, were that row left out."""
-        problem, layout, inverse = self.problem, self.layout, self._inverse
-        variance = np.zeros_like(self.messages)
-        rows = problem.column, problem.value, layout.part, problem.item, layout.slot
-        _add_part_variances(*rows, inverse.diagonal, inverse.border, variance)
-        return variance / np.maximum(1 - self.messages * variance, 1e-6)
+        cavities = np.zeros((len(self.curvature), len(self.layout.part_predictor)))
+        _fill_cavities(self._rows, self._inverse.diagonal, self._inverse.border, cavities)
+        return cavities
 
     @cached_property
     def variances(self) -> Floats:
@@ -226,63 +232,53 @@ class ItemwiseHessian:
         return csr_array(half + half.T)
 
 
-@kernel
-def _send(
-    weight: Floats, curvature: Floats, part_predictor: Ints, cavities: Floats, messages: Floats
-) -> None:
-    """The precision that each row gives each of its parts, less what the other parts blur."""
-    for i in range(len(weight)):
-        for part in range(len(part_predictor)):
-            k, blur = part_predictor[part], 0.0
-            for other in range(len(part_predictor)):
-                if other != part and part_predictor[other] == k:
-                    blur += cavities[i, other]
-            precision = max(weight[i] * curvature[i, k, k], 0.0)
-            messages[i, part] = precision / (1 + precision * blur)
+@inner
+def _message(rows: _Rows, i: int, part: int) -> float:
+    """The precision that row i gives one of its parts, less what the other parts blur."""
+    k, blur = rows.part_predictor[part], 0.0
+    for other in range(rows.cavities.shape[1]):
+        if other != part and rows.part_predictor[other] == k:
+            blur += rows.cavities[i, other]
+    precision = max(rows.weight[i] * rows.curvature[i, k, k], 0.0)
+    return precision / (1 + precision * blur) if blur else precision
+
+
+@inner
+def _borders(rows: _Rows, i: int, a: int, b: int) -> bool:
+    """Whether entry b of row i is another constant of entry a's item, in the same part."""
+    j, k = rows.column[i, a], rows.column[i, b]
+    is_beside = a != b and rows.part[a] == rows.part[b]
+    return is_beside and rows.slot[k] >= 0 and rows.item[j] == rows.item[k]
 
 
 @kernel
-def _add_messages(
-    column: Ints,
-    value: Floats,
-    part: Ints,
-    item: Ints,
-    slot: Ints,
-    messages: Floats,
-    diagonal: Floats,
-    border: Floats,
-) -> None:
-    for i in range(len(column)):
-        for a in range(len(part)):
-            j, scaled = column[i, a], messages[i, part[a]] * value[i, a]
-            diagonal[j] += scaled * value[i, a]
-            for b in range(len(part) if border.shape[1] else 0):
-                k = column[i, b]
-                if a != b and part[a] == part[b] and slot[k] >= 0 and item[j] == item[k]:
-                    border[j, slot[k]] += scaled * value[i, b]
+def _add_messages(rows: _Rows, diagonal: Floats, border: Floats) -> None:
+    column, value, (n, width) = rows.column, rows.value, rows.column.shape
+    for i in range(n):
+        for a in range(width):
+            scaled = _message(rows, i, rows.part[a]) * value[i, a]
+            diagonal[column[i, a]] += scaled * value[i, a]
+            for b in range(width if rows.has_border else 0):
+                if _borders(rows, i, a, b):
+                    border[column[i, a], rows.slot[column[i, b]]] += scaled * value[i, b]
 
 
 @kernel
-def _add_part_variances(
-    column: Ints,
-    value: Floats,
-    part: Ints,
-    item: Ints,
-    slot: Ints,
-    diagonal: Floats,
-    border: Floats,
-    variance: Floats,
-) -> None:
-    for i in range(len(column)):
-        for a in range(len(part)):
+def _fill_cavities(rows: _Rows, diagonal: Floats, border: Floats, cavities: Floats) -> None:
+    """Sum each part's variance under the inverse's blocks, and take the row's own message out."""
+    column, value, (n, width) = rows.column, rows.value, rows.column.shape
+    for i in range(n):
+        for a in range(width):
             j = column[i, a]
             total = value[i, a] * diagonal[j]
-            for b in range(len(part) if border.shape[1] else 0):
-                k = column[i, b]
-                if a != b and part[a] == part[b] and slot[k] >= 0 and item[j] == item[k]:
+            for b in range(width if rows.has_border else 0):
+                if _borders(rows, i, a, b):
                     # A pair of constants comes up twice, and a knot with a constant only once.
-                    total += value[i, b] * border[j, slot[k]] * (1 if slot[j] >= 0 else 2)
-            variance[i, part[a]] += value[i, a] * total
+                    times = 1 if rows.slot[j] >= 0 else 2
+                    total += times * value[i, b] * border[j, rows.slot[column[i, b]]]
+            cavities[i, rows.part[a]] += value[i, a] * total
+        for part in range(cavities.shape[1]):
+            cavities[i, part] /= max(1 - _message(rows, i, part) * cavities[i, part], 1e-6)
 
 
 @kernel

@@ -23,6 +23,14 @@ def add_gradient(
 
 
 @kernel
+def add_squares(column: Ints, value: Floats, weight: Floats, total: Floats) -> None:
+    """Add each coefficient's weighted sum of squared values to `total`."""
+    for i in range(len(column)):
+        for c in range(column.shape[1]):
+            total[column[i, c]] += weight[i] * value[i, c] * value[i, c]
+
+
+@kernel
 def fill_hessian(
     column: Ints,
     value: Floats,

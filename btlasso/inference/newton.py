@@ -16,7 +16,7 @@ LARGEST_DENSE = 700
 # A few items meet each other so often that they cannot be treated one by one.
 _FEW_ITEMS, _LARGEST_DENSE_OF_FEW = 6, 2000
 _MOST_STEPS = 500
-_PRECISION = 1e-8  # of the coefficients, as the last step and the fall of the gradient suggest
+_PRECISION = 1e-7  # of the coefficients, as the last step and the fall of the gradient suggest
 # The quadratic model says little about a predictor that moves further than this.
 _LONGEST_MOVE = 5.0
 
@@ -76,16 +76,18 @@ def backtrack(
     problem: SmoothProblem, precision: Floats, point: Point, gradient: Floats, step: Floats
 ) -> Point:
     """Go along a step as far as the objective falls."""
-    before, move = objective(problem, point, precision), problem.eta(step)
-    # The Poisson loss of a high score has large terms that cancel, and so more rounding error.
-    rounding = 1e-12 * (abs(before) + float((problem.weight @ problem.observed).sum()))
-    length = shortening(move)
+    before, eta = objective(problem, point, precision), problem.eta(step)
+    length, rounding = shortening(eta), 1e-12 * abs(before) + problem.rounding
+    # In place, since fresh memory is the main cost on millions of rows.
+    if length < 1:
+        eta *= length
+    eta += point.eta
     while length > 1e-12:
-        trial = evaluate(problem, point.beta + length * step, point.eta + length * move)
+        trial = evaluate(problem, point.beta + length * step, eta)
         promised = 1e-4 * length * float(gradient @ step)
         if -np.inf < objective(problem, trial, precision) <= before + promised + rounding:
             return trial
-        length /= 2
+        length, eta = length / 2, (eta + point.eta) / 2
     return point
 
 
@@ -104,7 +106,8 @@ def find_mode(problem: SmoothProblem, precision: Floats, start: Floats) -> tuple
             if system and (n_close > 1 or moved * residual <= _PRECISION * before):
                 return point, system
         system = hessian(problem, point.curvature, precision)
-        step = system.solve(-gradient, 1e-3)
+        # The next step is about the square of this one, so a long step need not be accurate.
+        step = system.solve(-gradient, min(max(moved**2, 1e-3), 0.1))
         point = backtrack(problem, precision, point, gradient, step)
         before, moved = residual, np.abs(step * problem.unit).max()
     raise ConvergenceError(

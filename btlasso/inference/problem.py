@@ -11,6 +11,7 @@ common mean pool a block, and links from one date to the next make a random walk
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class Prior(NamedTuple):
     @classmethod
     def joined(cls, *priors: "Prior") -> "Prior":
         """All the links of several priors."""
-        return cls._make(map(np.concatenate, zip(cls.of([], 0), *priors, strict=True)))
+        return cls._make(map(np.concatenate, zip(NO_PRIOR, *priors, strict=True)))
 
     @property
     def is_learnt(self) -> Bools:
@@ -61,6 +62,13 @@ class Prior(NamedTuple):
     def keeping(self, links: Bools | Ints) -> "Prior":
         """Some of the links."""
         return Prior._make(part[links] for part in self)
+
+    def tied(self, variable: Ints) -> "Prior":
+        """The links between variables, without those whose ends have become one."""
+        if not len(self.one):
+            return self
+        one, other = variable[self.one], variable[self.other]
+        return self._replace(one=one, other=other).keeping(one != other)
 
     def precision(self, variances: Floats) -> Floats:
         """Each link's precision, given the variance of each spread."""
@@ -75,6 +83,9 @@ class Prior(NamedTuple):
         return sum_by(self.one, forces, size) - sum_by(self.other, forces, size)
 
 
+NO_PRIOR = Prior.of([], 0)
+
+
 @dataclass(frozen=True, eq=False)
 class SmoothProblem:
     """Rows, a family and a prior. Arrays by coefficient are by variable once it is `tied`."""
@@ -82,7 +93,7 @@ class SmoothProblem:
     family: Family
     column: Ints  # uint32 (n, width)
     value: Floats  # (n, width)
-    predictor: Ints  # (width,)
+    predictor: Ints  # uint32 (width,)
     side: Ints  # (width,): 0 or 1 where the entry belongs to the first or the second item
     observed: Floats  # (n, 1) or (n, 2)
     weight: Floats  # (n,)
@@ -103,6 +114,11 @@ class SmoothProblem:
         """The largest gradient that counts as zero."""
         return residual_tolerance(self.weight)
 
+    @cached_property
+    def rounding(self) -> float:
+        """The loss's rounding error where it is small. That of a high score has large terms."""
+        return 4e-15 * float(self.weight.sum()) + 1e-12 * float((self.weight @ self.observed).sum())
+
     def reweighted(self, weight: Floats) -> Self:
         """The rows that have a positive new weight."""
         rows = np.flatnonzero(weight)
@@ -117,16 +133,23 @@ class SmoothProblem:
         leader = np.append(np.flatnonzero(tie == np.arange(len(tie))), len(tie) - 1)
         is_knot = self.is_knot[leader]
         is_own = (np.bincount(variable) == 1) | is_knot
-        prior = self.prior._replace(one=variable[self.prior.one], other=variable[self.prior.other])
-        column = self.column if n_free == len(tie) - 1 else variable.astype(np.uint32)[self.column]
+        column, value, entries = self.column, self.value, np.arange(len(self.predictor))
+        if n_free < len(tie) - 1:
+            column = variable.astype(np.uint32).take(column)
+            entries = np.flatnonzero(column.min(axis=0, initial=n_free) < n_free)
+            if len(entries) < len(self.predictor):  # those that are zero in every row can go
+                column, value = column.take(entries, axis=1), value.take(entries, axis=1)
         return replace(
             self,
             column=column,
+            value=value,
+            predictor=self.predictor[entries],
+            side=self.side[entries],
             ridge=sum_by(variable, self.ridge),
             unit=self.unit[leader],
             item=np.where(is_own, self.item[leader], SHARED),
             is_knot=is_knot,
-            prior=prior.keeping(prior.one != prior.other),
+            prior=self.prior.tied(variable),
             variable=variable,
         )
 
@@ -145,6 +168,12 @@ class SmoothProblem:
         gradient = np.zeros(self.size)
         kernels.add_gradient(self.column, self.value, self.predictor, self.weight, slope, gradient)
         return gradient
+
+    def squares(self, weight: Floats) -> Floats:
+        """Each variable's sum of squared values, with a weight for each row."""
+        total = np.zeros(self.size)
+        kernels.add_squares(self.column, self.value, weight, total)
+        return total
 
     def gradient(self, beta: Floats, slope: Floats, precision: Floats) -> Floats:
         """The objective's gradient, from the rows' slopes and the links' precisions."""

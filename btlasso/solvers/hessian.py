@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import Floats, Ints, sum_by
 from ..compiling import kernel
 from ..ties import number_ties
+from .conjugate import conjugate_gradients
 from .linear import add_quadratic
 from .problem import Problem
 from .smooth import Local, assemble, diagonal, evaluate, multiply
@@ -41,7 +42,7 @@ def _fill(
     add_quadratic(problem.ridge, problem.penalty, lam, variable, size, matrix)
 
 
-def conjugate_gradients(
+def solve_damped(
     problem: Problem,
     local: Local,
     variable: Ints,
@@ -51,26 +52,18 @@ def conjugate_gradients(
     accuracy: float,
     damping: float,
 ) -> Floats:
-    """(H + damping × mass)⁻¹ times a vector, until the residual has shrunk by `accuracy`.
+    """(H + damping × mass)⁻¹ times a vector, by conjugate gradients.
 
     H is the Hessian in `size` variables, and its diagonal `mass` is the preconditioner. The
     arrays and the answer go by coefficient.
     """
     rows, family, _, ridge, _, _ = problem
-    mass, residual = sum_by(variable, mass, size + 1), sum_by(variable, vector, size + 1)
+    mass, product = sum_by(variable, mass, size + 1), np.empty(len(variable))
     inverse = np.append(1 / mass[:size], 0.0)
-    answer, direction, product = np.zeros(size + 1), inverse * residual, np.empty(len(variable))
-    length = residual @ direction
-    goal = accuracy**2 * length
-    for _ in range(10 * size):
-        if not length > goal:
-            break
+
+    def times(direction: Floats) -> Floats:
         multiply(rows, family, ridge, local, direction[variable], product)
-        image = sum_by(variable, product, size + 1) + damping * mass * direction
-        if not (bend := direction @ image) > 0:
-            break
-        answer += length / bend * direction
-        residual -= length / bend * image
-        previous, length = length, residual @ (inverse * residual)
-        direction = inverse * residual + length / previous * direction
-    return answer[variable]
+        return sum_by(variable, product, size + 1) + damping * mass * direction
+
+    vector = sum_by(variable, vector, size + 1)
+    return conjugate_gradients(times, lambda left: inverse * left, vector, accuracy)[variable]

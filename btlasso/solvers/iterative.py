@@ -13,7 +13,7 @@ from ..arrays import Floats
 from ..compiling import kernel
 from .clusters import cutting_room
 from .groups import Groups, bond, neighbours, number_variables, split, swap
-from .hessian import conjugate_gradients
+from .hessian import solve_damped
 from .optimality import Conditions
 from .problem import MOST_POLISHING, Penalty, Problem, Solution
 from .smooth import diagonal
@@ -77,9 +77,7 @@ def _minimise(
         if not regrouped and surplus <= tolerance < before:  # aim to finish with this step
             accuracy = min(max(_FINE, 0.1 * tolerance / before), _ROUGH)
         size = number_variables(penalty, groups, tie, variable)
-        step = conjugate_gradients(
-            model, point.local, variable, size, mass, force, accuracy, damping
-        )
+        step = solve_damped(model, point.local, variable, size, mass, force, accuracy, damping)
         point, share, regrouped = _backtrack(point, lam, groups, mass, step)
         moved = np.abs(step * unit).max()
         # Levenberg-Marquardt: a step that had to be cut back makes the next ones more careful.

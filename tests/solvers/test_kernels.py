@@ -11,7 +11,7 @@ from btlasso.design.components import label_components
 from btlasso.families import paired_family
 from btlasso.solvers.cuts import blank_network
 from btlasso.solvers.groups import Groups, regroup, split
-from btlasso.solvers.hessian import Hessian, conjugate_gradients
+from btlasso.solvers.hessian import Hessian, solve_damped
 from btlasso.solvers.optimality import Conditions
 from btlasso.solvers.problem import Penalty, Problem, Ridge, Rows
 from btlasso.ties import FIXED
@@ -68,7 +68,7 @@ def test_conjugate_gradients_invert_the_hessian(family):
     mass, damping = hessian.diagonal(), 0.1
     expected = np.linalg.solve(hessian.dense() + np.diag(damping * mass[:-1]), beta[:-1])
     arguments = hessian.local, hessian.variable, hessian.size, mass, beta, 1e-12, damping
-    assert conjugate_gradients(problem, *arguments)[:-1] == pytest.approx(expected)
+    assert solve_damped(problem, *arguments)[:-1] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(40))
