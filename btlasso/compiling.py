@@ -23,7 +23,9 @@ _NO_PYTHON_WRAPPER = {"no_cpython_wrapper": True}
 _NO_REFERENCE_COUNTS = {"_nrt": False}
 
 
-INNER = _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS | {"forceinline": True}
+INNER: Any = (
+    _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS | {"forceinline": True}
+)
 
 
 def kernel(function: _Function) -> _Function:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 from ..arrays import Ints
 
@@ -15,8 +14,10 @@ def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
         met = np.append(second[first == first[0]], first[second == first[0]])
         if np.count_nonzero(np.bincount(met)) == n_items - 1 and first[0] not in met:
             return np.zeros(n_items, np.int64)
+    from scipy.sparse.csgraph import connected_components  # it is slow to import
+
     # A few rows for each item usually link them all, and sorting millions of rows is slow.
-    for step in sorted({max(len(first) // (20 * n_items), 1), 1}, reverse=True):
+    for step in sorted({max(len(first) // (10 * n_items), 1), 1}, reverse=True):
         graph = _graph(first[::step], second[::step], n_items)
         n_components, label = connected_components(graph, connection="weak")
         if n_components == 1:
@@ -27,6 +28,8 @@ def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
 
 def is_chain(first: Ints, second: Ints, n_items: int) -> bool:
     """Whether the items lie along a ladder, with far more steps between them than chance gives."""
+    from scipy.sparse.csgraph import dijkstra
+
     graph, item = _graph(first, second, n_items), np.bincount(np.append(first, second)).argmax()
     for _ in range(2):  # the second search starts from one end
         steps = dijkstra(graph, directed=False, indices=item, unweighted=True)

@@ -117,12 +117,10 @@ def _logit_interval(shared: Shared, eta: float) -> _Interval:
         eta = math.copysign(FAR, eta)
     odds = math.exp(eta)
     over, under = exp_minus_a / odds, exp_b * odds
-    factor = (1 + over) * (1 + under)
-    chance = 1 / factor
-    not_over, not_under = (1 + under) * chance, (1 + over) * chance
+    not_over, not_under = odds / (odds + exp_minus_a), 1 / (1 + under)
     pull_a, pull_b = over * not_over, under * not_under
     bends = pull_a * not_over, pull_b * not_under, -push * (1 + push)
-    return (linear, factor, -pull_a - push, pull_b + push, *bends)
+    return (linear, (1 + over) * (1 + under), -pull_a - push, pull_b + push, *bends)
 
 
 @inner

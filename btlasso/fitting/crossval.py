@@ -67,7 +67,7 @@ def score_fold(
     beta = fit_weighted(
         model, lambdas * training.sum() / (training.sum() + testing.sum()), training
     )
-    rows, score = model.problem.rows.reweighted(testing), np.zeros(len(lambdas))
+    rows, score = model.rows(testing), np.zeros(len(lambdas))
     for low in range(0, len(rows.level), _ROWS_AT_ONCE):
         part = Rows._make(array[low : low + _ROWS_AT_ONCE] for array in rows)
         score += part.weight @ _row_scores(model.design.encoding.paired_family, part, beta, metric)

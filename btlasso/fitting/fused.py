@@ -56,13 +56,19 @@ class FusedModel:
             [self.pooled.pooling.names.index(name) for name in own]
         )
 
+    def rows(self, weight: Floats) -> Rows:
+        """The design's rows under some weights, without the thresholds' entries."""
+        smooth = self.design.problem
+        width, level = np.count_nonzero(smooth.predictor == 0), smooth.observed[:, 0]
+        every = Rows(
+            smooth.column[:, :width], smooth.value[:, :width], level.astype(np.uint32), weight
+        )
+        return every.reweighted(weight)
+
     @cached_property
     def problem(self) -> Problem:
         """The full-data problem with equal weights in its penalty."""
         design, smooth, encoding = self.design, self.design.problem, self.design.encoding
-        width = np.count_nonzero(smooth.predictor == 0)
-        column, value = smooth.column[:, :width].copy(), smooth.value[:, :width].copy()
-        rows = Rows(column, value, smooth.observed[:, 0].astype(np.uint32), smooth.weight)
         sums = zero_sums(encoding)
         information = (
             design.magnitude[sums[:, 0]] ** 2 * smooth.weight.sum() / (2 * len(encoding.items))
@@ -74,7 +80,12 @@ class FusedModel:
             build_penalty(encoding, design.tie) if design.penalised else Penalty.none(encoding.size)
         )
         return Problem(
-            rows, encoding.paired_family.compiled, penalty, ridge, design.tie, smooth.unit
+            self.rows(smooth.weight),
+            encoding.paired_family.compiled,
+            penalty,
+            ridge,
+            design.tie,
+            smooth.unit,
         )
 
     @cached_property
@@ -88,7 +99,7 @@ class FusedModel:
     @cached_property
     def piloted(self) -> Problem:
         """The full-data problem with its adaptive weights."""
-        return self._with_pilot(self.problem, self.problem.rows.weight, self.top)
+        return self._with_pilot(self.problem, self.design.problem.weight, self.top)
 
     @cached_property
     def _at_top(self) -> Conditions:
@@ -144,7 +155,7 @@ class FusedModel:
         design = self.design
         if weight is not None:
             start, tie = design.starting(weight, self.top, design.tie)
-            problem = self.problem._replace(rows=self.problem.rows.reweighted(weight), tie=tie)
+            problem = self.problem._replace(rows=self.rows(weight), tie=tie)
             warm = design.starting(weight, self.piloted.penalty.pilot, tie)[0]
             problem = self._with_pilot(problem, weight, warm)
         else:

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from scipy.sparse import coo_array, csr_array
 
 from ..arrays import Floats, Ints, sum_by
-from ..compiling import inner, kernel
+from ..compiling import inlined, kernel
 from ..solvers.conjugate import conjugate_gradients
 from . import kernels
 from .problem import SHARED, SmoothProblem
@@ -232,7 +232,7 @@ class ItemwiseHessian:
         return csr_array(half + half.T)
 
 
-@inner
+@inlined
 def _message(rows: _Rows, i: int, part: int) -> float:
     """The precision that row i gives one of its parts, less what the other parts blur."""
     k, blur = rows.part_predictor[part], 0.0
@@ -243,7 +243,7 @@ def _message(rows: _Rows, i: int, part: int) -> float:
     return precision / (1 + precision * blur) if blur else precision
 
 
-@inner
+@inlined
 def _borders(rows: _Rows, i: int, a: int, b: int) -> bool:
     """Whether entry b of row i is another constant of entry a's item, in the same part."""
     j, k = rows.column[i, a], rows.column[i, b]

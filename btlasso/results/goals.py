@@ -15,7 +15,6 @@ from ..data.usable import usable_rows
 from ..design.goal_terms import HOME, TEAM_SHARED
 from ..design.rows import goal_counts
 from ..errors import Message, ModelError, Phrase, counted
-from ..families.bivariate import SHARED_RATE
 from ..fitting.estimate import Lazy
 from ..report import Section
 from .base import Text

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..design.encoding import Encoding
-from ..design.goal_terms import SHARED_RATE, TEAM_SHARED
+from ..design.goal_terms import TEAM_SHARED
 from ..errors import ModelError, check_level
+from ..families.bivariate import SHARED_RATE
 from ..fitting.estimate import Estimate
 from ..inference.gaussian import Gaussian
 from ..inference.posterior import LARGEST_EXACT

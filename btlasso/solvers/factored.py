@@ -218,7 +218,9 @@ def _renew(
             reduce(full, cholesky.variable, size, cholesky.matrix)
         else:
             assemble(rows, family, local, cholesky.variable, size, cholesky.matrix)
-        add_quadratic(ridge, penalty, lam, cholesky.variable, size, cholesky.matrix)
+        add_quadratic(
+            ridge, penalty, lam, cholesky.variable, size, cholesky.matrix, vectors[_SCRATCH]
+        )
         if factor(cholesky, size, damping, states[0].least_curvature) or damping > 1:
             break
         damping = max(100 * damping, 1e-13)

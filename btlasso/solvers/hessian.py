@@ -23,8 +23,8 @@ class Hessian:
 
     def dense(self, lam: float = 0.0) -> Floats:
         """The whole matrix, with a squared penalty's part at `lam`."""
-        lower = np.zeros((self.size, self.size))
-        _fill(self.problem, lam, self.local, self.variable, self.size, lower.ravel())
+        lower, scratch = np.zeros((self.size, self.size)), np.empty(self.size + 1)
+        _fill(self.problem, lam, self.local, self.variable, self.size, lower.ravel(), scratch)
         return np.tril(lower) + np.tril(lower, -1).T
 
     def diagonal(self) -> Floats:
@@ -36,10 +36,16 @@ class Hessian:
 
 @kernel
 def _fill(
-    problem: Problem, lam: float, local: Local, variable: Ints, size: int, matrix: Floats
+    problem: Problem,
+    lam: float,
+    local: Local,
+    variable: Ints,
+    size: int,
+    matrix: Floats,
+    scratch: Floats,
 ) -> None:
     assemble(problem.rows, problem.family, local, variable, size, matrix)
-    add_quadratic(problem.ridge, problem.penalty, lam, variable, size, matrix)
+    add_quadratic(problem.ridge, problem.penalty, lam, variable, size, matrix, scratch)
 
 
 def solve_damped(

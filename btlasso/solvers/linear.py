@@ -88,18 +88,26 @@ def secant_update(
 
 @inner
 def add_quadratic(
-    ridge: Ridge, penalty: Penalty, lam: float, variable: Ints, size: int, matrix: Floats
+    ridge: Ridge,
+    penalty: Penalty,
+    lam: float,
+    variable: Ints,
+    size: int,
+    matrix: Floats,
+    count: Floats,
 ) -> None:
-    """Add the Hessians of the ridge and of a squared penalty to that of the likelihood."""
+    """Add the Hessians of the ridge and of a squared penalty. `count` is scratch."""
     for j in range(len(variable)):
         if variable[j] < size:
             matrix[variable[j] * (size + 1)] += ridge.strength[j]
     for s in range(len(ridge.stiffness)):
+        for a in range(size + 1):
+            count[a] = 0.0
         for j in range(ridge.sum_zero[s, 0], ridge.sum_zero[s, 1]):
-            a = variable[j]
-            for k in range(ridge.sum_zero[s, 0], ridge.sum_zero[s, 1]):
-                if variable[k] <= a < size:
-                    matrix[np.uint64(a * size + variable[k])] += ridge.stiffness[s]
+            count[variable[j]] += 1
+        for a in range(size):
+            for b in range(a + 1 if count[a] else 0):
+                matrix[np.uint64(a * size + b)] += ridge.stiffness[s] * count[a] * count[b]
     for link in range(len(ridge.links)):
         for side in range(2):
             a, b = variable[ridge.links[link, side]], variable[ridge.links[link, 1 - side]]

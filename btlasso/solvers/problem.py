@@ -39,8 +39,9 @@ class Rows(NamedTuple):
     weight: Floats  # (n,)
 
     def reweighted(self, weight: Floats) -> "Rows":
-        """The rows that have a positive new weight."""
+        """The rows that have a positive new weight. Equal counts lie together, to share a log."""
         kept = np.flatnonzero(weight)
+        kept = kept[np.minimum(weight[kept], 255).astype(np.uint8).argsort(kind="stable")]
         return Rows(self.column[kept], self.value[kept], self.level[kept], weight[kept])
 
     def eta(self, beta: Floats) -> Floats:
