@@ -41,9 +41,13 @@ class Picture:
         """Draw a figure. Its label becomes the description."""
         if isinstance(figure, Picture):
             return figure
+        from matplotlib import rc_context
+
         buffer = io.BytesIO()
-        # Lighter compression than the default: a tenth more bytes, in clearly less time.
-        figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+        # At this resolution, hinting hardly shows, but takes a sixth of the time. Lighter
+        # compression than the default costs a tenth more bytes, and is clearly quicker.
+        with rc_context({"text.hinting": "no_hinting"}):
+            figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
         width, height = figure.get_size_inches()
         return cls(buffer.getvalue(), str(figure.get_label()), (width, height))
 
