@@ -17,8 +17,8 @@ from .ranking import ranking_options, summary, with_ranking
 from .reading import read_data
 
 _GRID = ("lambdas", "n_lambdas", "min_lambda")
-_CV = ("folds", "metric", "rule", "prune")
-_TUNING = ("criterion", *_GRID, *_CV)
+_CV = ("folds", "metric", "rule")
+_TUNING = ("criterion", *_GRID, *_CV, "prune")
 _WORKERS = ("seed", "n_jobs")
 _SAMPLER = ("tune", "chains", "target_accept")
 
@@ -85,9 +85,12 @@ def _fit_pairs(flags: Flags, model: bt.Model, data: bt.Comparisons) -> tuple[Any
         flags.refuse(_CV, "with --criterion, which replaces cross-validation")
         path = model.path(data, _grid(flags))
         fit = path.select(flags.criterion)
+        has_groups = model.spec.norm == "l1"
+        kept = fit.refit(prune=True) if has_groups and flags.prune is not False else None
         criteria = Section("Information criteria", tables=[path.criteria()])
-        return fit, [*fit.sections(), *path.figure_sections(fit.lam), criteria]
-    cv = model.cv(data, _grid(flags), **flags.given(*_CV, *_WORKERS))
+        fit = kept or fit
+        return fit, [*fit.sections(), *path.figure_sections(fit.lam, kept), criteria]
+    cv = model.cv(data, _grid(flags), **flags.given(*_CV, "prune", *_WORKERS))
     return cv, cv.sections()
 
 

@@ -40,8 +40,16 @@ def test_a_penalised_model_is_cross_validated(matches, btlasso):
 
 
 def test_a_criterion_chooses_lambda(matches, btlasso):
-    btlasso(f"{FIT} --abilities fused --criterion aic --lambdas 0.1 3 1")
+    btlasso(f"{FIT} --abilities fused --criterion aic --lambdas 0.1 3 1 --no-prune")
     assert_wrote(FUSED.path(comparisons(matches), [3, 1, 0.1]).select("aic").tidy())
+
+
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+def test_a_criterion_prunes_as_cross_validation_does(matches, btlasso, norm):
+    printed = btlasso(f"{FIT} --abilities fused --criterion aic --lambdas 0.1 3 1 --norm {norm}")
+    model, data = bt.Model(bt.Order(), bt.Abilities(fuse=True), norm=norm), comparisons(matches)
+    assert_wrote(model.cv(data, [model.path(data, [3, 1, 0.1]).select("aic").lam]).tidy())
+    assert ("were pruned" in printed) == (norm == "l1")
 
 
 def test_the_bootstrap_adds_intervals(matches, btlasso):
