@@ -7,8 +7,8 @@ ever replaced or removed without ``--force``.
 import hashlib
 import json
 import signal
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -53,9 +53,14 @@ class OutputFolder:
         stale = earlier.keys() - kept.keys() - files.keys()
         if stale & {MODEL, REPORT}:
             raise UsageError(f"{self.path} holds the results of another run; choose another --out")
-        # On the same file system, moving a file in is atomic.
-        with _uninterrupted(), TemporaryDirectory(dir=self._nearest, prefix=".btlasso-") as scratch:
-            stage = Path(scratch)
+        with ExitStack() as stack:
+            # A Ctrl-C that would end the process at once is ignored while the files are written.
+            if signal.getsignal(signal.SIGINT) == signal.SIG_DFL:
+                signal.signal(signal.SIGINT, signal.SIG_IGN)
+                stack.callback(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            # On the same file system, moving a file in is atomic.
+            scratch = TemporaryDirectory(dir=self._nearest, prefix=".btlasso-")
+            stage = Path(stack.enter_context(scratch))
             for name, content in files.items():
                 if callable(content):
                     content(stage / name)
@@ -85,16 +90,3 @@ class OutputFolder:
 
 def _checksum(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ignore a Ctrl-C that would end the process at once, for the moment that writing takes."""
-    fatal = signal.getsignal(signal.SIGINT) == signal.SIG_DFL
-    if fatal:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        if fatal:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -23,9 +23,9 @@ def parse(argv: Sequence[str] | None) -> Flags:
     for word in unknown:
         name = word.partition("=")[0]
         if name.startswith("--") and name.strip("-"):
-            command.parser.error(f"there is no flag {name}; {suggestion(name, command.flags)}")
+            command.error(f"there is no flag {name}; {suggestion(name, command.flags)}")
     if unknown:
-        command.parser.error(
+        command.error(
             f"cannot place {' '.join(unknown)}; name the files first, put quotes around a name "
             "with spaces, and join values that start with a dash to their flag, as in "
             "--levels=++,+,-,--"
@@ -39,21 +39,21 @@ def flags_of(command: str) -> Mapping[str, Action]:
 
 
 @cache
-def _build(chosen: str | None) -> tuple[ArgumentParser, dict[str, Command]]:
+def _build(chosen: str | None) -> tuple[ArgumentParser, Mapping[str, Command]]:
     """All commands, of which only the chosen one needs its flags."""
     parser = ArgumentParser(
         prog="btlasso",
         description="Penalised paired-comparison models. Start with: btlasso demo",
         epilog="btlasso COMMAND --help describes a command.",
     )
-    parsers, commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True), {}
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", required=True, parser_class=Command
+    )
     for name, (summary, add_flags) in _COMMANDS.items():
-        about = f"{summary.capitalize()}."
-        own = parsers.add_parser(name, help=summary, description=about, allow_abbrev=False)
-        commands[name] = Command(own)
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         if name == chosen:
-            add_flags(commands[name])
-    return parser, commands
+            add_flags(command)
+    return parser, commands.choices
 
 
 def _demo(command: Command) -> None:
@@ -73,7 +73,7 @@ def _plot(command: Command) -> None:
     add = command.group()
     add("result RESULT", "such as DIR/model.json", type=saved_result)
     add("--format", choices=["png", "pdf", "svg"], default="%(default)s")
-    command.parser.set_defaults(format="png")
+    command.set_defaults(format="png")
     add("--terms TERM ...", "the panels to draw, in order")
     add("--share-y", "give all panels the same range")
     add("--per-unit", "show paths per original unit, not per standard deviation")
@@ -137,7 +137,7 @@ def _output(
 ) -> None:
     add = command.group()
     add("--out DIR", about, default=folder or "beside the saved result")
-    command.parser.set_defaults(out=folder or None)
+    command.set_defaults(out=folder or None)
     add("--force", "overwrite files that btlasso did not write")
     if json:
         add("--json", "print the tables as JSON")

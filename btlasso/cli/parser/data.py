@@ -23,7 +23,7 @@ LAYOUTS = {
 
 def add_data(command: Command) -> None:
     """The files, their layout and their columns."""
-    command.parser.usage = "%(prog)s FILE [FILE ...] [options]"
+    command.usage = "%(prog)s FILE [FILE ...] [options]"
     add = command.group()
     add(
         "files FILE ...",

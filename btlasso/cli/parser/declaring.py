@@ -23,16 +23,16 @@ _TYPES: dict[str, Callable[[str], object]] = {
 _REPLACED = ("COL", "L", "X")
 
 
-class Command:
-    """A command's parser, and its flags by name."""
+class Command(ArgumentParser):
+    """A command's parser, which knows its `flags` by name."""
 
-    def __init__(self, parser: ArgumentParser) -> None:
-        self.parser = parser
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, allow_abbrev=False)
         self.flags: dict[str, Action] = {}
 
     def group(self, title: str | None = None, about: str | None = None) -> Callable[..., None]:
         """A function that adds flags to a section of the help, or without a title to its top."""
-        section = self.parser.add_argument_group(title, about) if title else self.parser
+        section = self.add_argument_group(title, about) if title else self
 
         def add(usage: str, about: str = "", default: object = None, **settings: Any) -> None:
             """The `default` is only shown, since the library applies it."""
