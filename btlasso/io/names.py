@@ -32,7 +32,7 @@ _SPARE = re.compile(r"[.,'](?<=\w.)(?<!'\B)(?!\d)")
 # How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
 _GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)
-_BLOCK_ROWS = 2**17
+_MANY_ROWS = 2**16
 
 
 @dataclass(eq=False)
@@ -52,13 +52,9 @@ class Coded:
             coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
             codes = coded.indices.fill_null(-1) if coded.null_count else coded.indices
             return cls(codes.to_numpy(), coded.dictionary.to_pylist())
-        if cells.dtype.kind != "O" or len(cells) <= _BLOCK_ROWS:
-            codes, distinct = pd.factorize(cells, size_hint=min(len(cells), _BLOCK_ROWS // 4))
-            return cls(codes, distinct.tolist())
-        # pandas passes over Python's objects several times, which is quicker within the cache.
-        blocks = [cls.of(cells[i : i + _BLOCK_ROWS]) for i in range(0, len(cells), _BLOCK_ROWS)]
-        merged, distinct = pd.factorize(np.fromiter(chain(*(b.values for b in blocks)), object))
-        return cls(np.concatenate(_recoded(blocks, merged)), distinct.tolist())
+        # pandas would size its hash table for as many values as rows, which slows a long column.
+        codes, distinct = pd.factorize(cells, size_hint=min(len(cells), _MANY_ROWS))
+        return cls(codes, distinct.tolist())
 
     @cached_property
     def texts(self) -> Sequence[str]:
@@ -193,14 +189,9 @@ def unify(
         order = order[~np.isin(order, absent)]
     position = np.full(len(shown), -1)
     position[order] = np.arange(len(order))
-    return tuple(shown[order]), _recoded(columns, position[name_of])
-
-
-def _recoded(columns: Sequence[Coded], new_codes: Ints) -> list[Ints]:
-    """The columns' rows, given a new code for the values of each column in turn."""
     ends = accumulate(len(column.values) for column in columns)
-    return [
-        column.spread(new_codes[end - len(column.values) : end], -1, np.int32)
+    return tuple(shown[order]), [
+        column.spread(position[name_of[end - len(column.values) : end]], -1, np.int32)
         for column, end in zip(columns, ends, strict=True)
     ]
 
@@ -226,9 +217,9 @@ def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], 
     """Keep the names that some column refers to, and recode the columns to them."""
     used = np.zeros(len(names) + 1, bool)
     for codes in columns:
-        used[codes[:_BLOCK_ROWS]] = True
+        used[codes[:_MANY_ROWS]] = True
         if not used[:-1].all():  # the first rows of a long column usually show every name
-            used[codes[_BLOCK_ROWS:]] = True
+            used[codes[_MANY_ROWS:]] = True
     used = used[:-1]
     if used.all():
         return tuple(names), list(columns)
