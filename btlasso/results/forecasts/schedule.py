@@ -7,6 +7,7 @@ from ...arrays import Bools, Ints
 from ...data import Comparisons, find_items
 from ...data.tables import CRITERIA
 from ...errors import DataError, Option, listing
+from ...io.names import name_keys
 
 
 def split_season(
@@ -43,7 +44,7 @@ def _read_table(played: pd.DataFrame) -> pd.DataFrame:
             f"columns 'item' and 'points', not {listing(map(repr, table.columns))}",
         )
     table = table.filter(CRITERIA).apply(pd.to_numeric, errors="coerce").rename(index=str)
-    is_repeated = find_items(list(table.index), list(table.index)) != np.arange(len(table))
+    is_repeated = pd.Index(name_keys(list(table.index))).duplicated()
     for item in table.index[is_repeated | ~np.isfinite(table).all(axis=1)][:1]:
         raise DataError(f"the table so far needs one row of numbers for {item!r}; correct it")
     return table
