@@ -20,9 +20,10 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 # numba does not document these. Each shortens compiling, and has a test that it still works.
 _NO_C_WRAPPER = {"no_cfunc_wrapper": True}
 _NO_PYTHON_WRAPPER = {"no_cpython_wrapper": True}
-_NO_REFERENCE_COUNTS = {"_nrt": False}
+_REFERENCE_COUNTS, _NO_REFERENCE_COUNTS = {"_nrt": True}, {"_nrt": False}
 
 
+# For numba's `overload`: as `inner`, and pasted into the loop that calls it.
 INNER: Any = (
     _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS | {"forceinline": True}
 )
@@ -35,7 +36,7 @@ def kernel(function: _Function) -> _Function:
 
 def allocating_kernel(function: _Function) -> _Function:
     """As `kernel`, for a function that makes arrays of its own."""
-    return _compiled(function, nogil=True, _nrt=True)
+    return _compiled(function, nogil=True, **_REFERENCE_COUNTS)
 
 
 def inner(function: _Function) -> _Function:
@@ -54,7 +55,7 @@ def _compiled(function: _Function, **options: Any) -> _Function:
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     options |= _OPTIONS | _NO_C_WRAPPER
     dispatcher = njit(**options)(function)
-    if is_jitted(dispatcher):  # it is not under NUMBA_DISABLE_JIT=1
+    if is_jitted(dispatcher):  # NUMBA_DISABLE_JIT=1 leaves a plain function
         with suppress(RuntimeError):  # with nowhere to write, each process compiles for itself
             dispatcher.enable_caching()
         _survive_damaged_cache(dispatcher)
@@ -92,10 +93,8 @@ class _OnCompiling(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.said and event.data["dispatcher"].py_func.__module__.startswith("btlasso."):
             self.said = True
-            print(
-                "btlasso: compiling for this kind of model; later runs start at once",
-                file=sys.stderr,
-            )
+            notice = "compiling the solver once for this kind of model; later runs start at once"
+            print(f"btlasso: {notice}", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

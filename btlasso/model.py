@@ -154,7 +154,7 @@ class Model:
 
         Parameters
         ----------
-        lambdas : your own values, a `Grid`, or by default 30 values from λ_max down.
+        lambdas : your own values, a `Grid`, or by default ``Grid()``, from λ_max down.
         progress : show a bar on long runs.
 
         Returns

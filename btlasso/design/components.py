@@ -1,7 +1,7 @@
 """Which items are linked, directly or through others, by comparisons."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy import sparse
 
 from ..arrays import Ints
 
@@ -14,12 +14,10 @@ def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
         met = np.append(second[first == first[0]], first[second == first[0]])
         if np.count_nonzero(np.bincount(met)) == n_items - 1 and first[0] not in met:
             return np.zeros(n_items, np.int64)
-    from scipy.sparse.csgraph import connected_components  # it is slow to import
-
     # A few rows for each item usually link them all, and sorting millions of rows is slow.
     for step in sorted({max(len(first) // (10 * n_items), 1), 1}, reverse=True):
         graph = _graph(first[::step], second[::step], n_items)
-        n_components, label = connected_components(graph, connection="weak")
+        n_components, label = sparse.csgraph.connected_components(graph, connection="weak")
         if n_components == 1:
             return np.zeros(n_items, np.int64)
     by_size = np.argsort(-np.bincount(label), kind="stable")
@@ -28,16 +26,14 @@ def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
 
 def is_chain(first: Ints, second: Ints, n_items: int) -> bool:
     """Whether the items lie along a ladder, with far more steps between them than chance gives."""
-    from scipy.sparse.csgraph import dijkstra
-
     graph, item = _graph(first, second, n_items), np.bincount(np.append(first, second)).argmax()
     for _ in range(2):  # the second search starts from one end
-        steps = dijkstra(graph, directed=False, indices=item, unweighted=True)
+        steps = sparse.csgraph.dijkstra(graph, directed=False, indices=item, unweighted=True)
         item = np.where(steps < np.inf, steps, 0).argmax()
     return bool(steps[steps < np.inf].mean() > np.log2(n_items) + 2)
 
 
-def _graph(first: Ints, second: Ints, n_items: int) -> csr_array:
+def _graph(first: Ints, second: Ints, n_items: int) -> sparse.csr_array:
     edges = np.append(0, np.bincount(first, minlength=n_items).cumsum()).astype(np.int32)
     ends = second[np.argsort(first, kind="stable")].astype(np.int32)
-    return csr_array((np.ones(len(first)), ends, edges), (n_items, n_items))
+    return sparse.csr_array((np.ones(len(first)), ends, edges), (n_items, n_items))

@@ -13,8 +13,9 @@ from ..families import PairedFamily
 from ..inference.gaussian import SMALL_RIDGE
 from ..inference.problem import SHARED, SmoothProblem
 from ..inference.sandwich import Units
+from ..ties import FIXED
 from . import rows
-from .encoding import Encoding
+from .encoding import Block, Encoding
 from .entries import Entry, entries, merged, stacked
 from .goal_terms import HOME, MEAN, Parameter
 from .layout import encode
@@ -41,7 +42,7 @@ class Design:
     sides: Ints
     problem: SmoothProblem
     pooling: Pooling
-    tie: Ints  # every block is free, but for the hidden coefficients' ties
+    tie: Ints  # of the hidden coefficients and unused thresholds; the blocks are free
     start: Floats
     magnitude: Floats  # the typical size of the values that multiply each coefficient
     entrants: Bools | None
@@ -90,6 +91,14 @@ class Design:
         usable = self.usable
         return None if usable.decay is None else sum_by(self.row_of, usable.weight / usable.decay)
 
+    def without(self, blocks: list[Block]) -> "Design":
+        """The design in which some blocks are zero, and no row touches them."""
+        tie = self.tie.copy()
+        for block in blocks:
+            tie[block.span] = FIXED
+        value = self.problem.value * (tie == self.tie)[self.problem.column]
+        return replace(self, problem=replace(self.problem, value=value), tie=tie)
+
     def starting(self, weight: Floats, beta: Floats, tie: Ints) -> tuple[Floats, Ints]:
         """`beta` with thresholds to start from under new weights, and `tie` with their ties."""
         family, beta, tie = self.problem.family, beta.copy(), tie.copy()
@@ -108,7 +117,7 @@ def build_design(spec: Spec, given: Comparisons, *, penalised: bool, thin: bool 
         has_order = any(term.is_order for term in spec.terms)
         data, weight, row_of = rows.merge_repeats(data, weight, either_way=not has_order)
     if spec.ridge is None and any(term.pool is None and not term.fuse for term in spec.terms):
-        # Merged rows are far fewer, and in rich data they settle the question.
+        # Where every item has enough comparisons, the few merged rows suffice to show it.
         is_rich = rows.comparisons_by_item(data, weight).min() >= rows.ENOUGH
         thin = thin or (not is_rich and rows.is_thin(usable.data, usable.weight, rows.MANY_ITEMS))
     # A static paired fit takes no notice of time, so reading one must not change it.
@@ -153,7 +162,7 @@ def _usable(spec: Spec, given: Comparisons) -> tuple[Spec, Usable]:
         spec = replace(spec, terms=tuple(term for term in spec.terms if term != HOME))
         note = "No match had a home side, so the model has no home effect."
         usable = usable._replace(notes=(*usable.notes, note))
-    if spec.of_goals:
+    if spec.proxy:  # the goals still set the level of the rates
         rows.goal_counts(data, None)
     if order_terms := [term for term in spec.terms if term.is_order]:
         check_order(data, order_terms[0].names[0])
@@ -257,7 +266,7 @@ def _start(encoding: Encoding, problem: SmoothProblem) -> Floats:
     start = np.zeros(encoding.size)
     for block in encoding.blocks:
         if block.term == MEAN:
-            goals = np.average(problem.observed.mean(axis=1), weights=problem.weight)
+            goals = (problem.weight @ problem.observed).sum() / (2 * problem.weight.sum())
             start[block.span] = np.log(goals + 0.01)
         elif isinstance(block.term, Parameter):
             start[block.span] = block.term.start

@@ -12,6 +12,8 @@ from .encoding import Block, Encoding
 from .scaling import MISSING, NEW
 from .terms import Value
 
+_ROWS_AT_ONCE = 8192
+
 
 class Entry(NamedTuple):
     """One entry of every row: `value` times coefficient `column` adds to `predictor`."""
@@ -95,6 +97,9 @@ def merged(found: Iterator[Entry]) -> list[Entry]:
 def stacked(found: list[Entry], n_rows: int) -> tuple[Ints, Floats]:
     """The columns and the values, as (row, entry)."""
     column, value = np.empty((n_rows, len(found)), np.uint32), np.empty((n_rows, len(found)))
-    for at, entry in enumerate(found):
-        column[:, at], value[:, at] = entry.column, entry.value
+    for low in range(0, n_rows, _ROWS_AT_ONCE):  # so that they stay in the processor's cache
+        rows = slice(low, low + _ROWS_AT_ONCE)
+        for at, entry in enumerate(found):
+            for table, own in ((column, entry.column), (value, entry.value)):
+                table[rows, at] = own[rows] if isinstance(own, np.ndarray) and own.ndim else own
     return column, value

@@ -15,7 +15,7 @@ from .goal_terms import Parameter, TeamEffect
 from .walks import RESOLUTION, Knots
 
 DRIFT = "{} drift"
-# Of how far entrants lie from the first items on average. A few entrants outweigh it.
+# The prior variance of the gap between the entrants' mean and the others'. Data soon outweighs it.
 _ENTRY_VARIANCE = 1.0
 
 
@@ -30,8 +30,9 @@ class _Belief(NamedTuple):
     inverse_rate: float = 0.0
 
 
-# σ is exponential with mean 2. On the log scale its mode is never zero, which a few items could
-# not justify. Most of many effects do not differ, so the effects share that push away from zero.
+# σ is exponential with mean 2. As a density of log σ that has a factor σ (power 1), which keeps a
+# few items from suggesting a spread of zero. Most of many effects do not differ between items, so
+# `build_pooling` divides that power among them.
 _OF_EFFECTS = _Belief(start=0.25, floor=1e-6, power=1.0, rate=0.5)
 # σ is inverse-gamma(1, 1), as in Miller (2019).
 _OF_TEAMS = _Belief(start=0.35**2, floor=1e-6, power=-1.0, inverse_rate=1.0)

@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from ..choices import GoalName, Link, Norm, SolverName
+from ..choices import GoalName, Link, Norm, PairedName, SolverName
 from ..data.decay import HalfLife, duration
 from ..errors import ModelError, Option, check_choice, check_number, listing
 from ..families import Family, goal_family, paired_family
@@ -23,7 +23,7 @@ class Spec:
     """Everything that a `Model` or a `GoalModel` was given, which document the fields."""
 
     terms: tuple[Term, ...]
-    family: str
+    family: PairedName | GoalName
     half_life: float | str | None = None
     link: Link = "logit"
     adaptive: bool = True

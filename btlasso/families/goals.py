@@ -13,7 +13,7 @@ from .base import Family
 
 # Three rates of this size still leave P(0, 0) above the smallest float.
 MOST_GOALS = 230
-# Wide enough to say nothing of a log rate.
+# The deviation of a normal prior that is as good as flat for a log rate.
 VAGUE_DEVIATION = 10.0
 
 

@@ -16,8 +16,8 @@ from ..compiling import INNER, inner, kernel
 
 # What a family works out once for all the rows of a level, such as e^(−a).
 Shared: TypeAlias = tuple[float, float, float, float]
-# The columns of `by_level`: a level's total derivatives in its thresholds, and then its `Shared`.
-BY_A, BY_B, BY_AA, BY_AB, BY_BB, _SHARED = range(6)
+# The columns of `level_totals`: the derivatives in a, b, aa, ab and bb, and then the `Shared`.
+BY_A, BY_B, BY_AA, _SHARED = 0, 1, 2, 5
 N_COLUMNS = _SHARED + 4
 
 
@@ -77,23 +77,23 @@ def sum_by_level(
     weight: Floats,
     slope: Floats,
     curvature: Floats,
-    by_level: Floats,
+    level_totals: Floats,
 ) -> float:
     """The weighted loss, with its derivatives in the short form that the fused solvers take.
 
     `slope` holds η on entry and ∂/∂η on return. ``curvature[i]`` gets the row's second derivatives
-    with η, and ``by_level[k]`` the level's totals of the others.
+    with η, and ``level_totals[k]`` the level's totals of the others.
     """
     slot, sign = likelihood.slot, likelihood.sign
-    for k in range(len(by_level)):
+    for k in range(len(level_totals)):
         shared = _level(likelihood, k, sign[k, 0] * beta[slot[k, 0]], sign[k, 1] * beta[slot[k, 1]])
         for c in range(N_COLUMNS):
-            by_level[k, c] = 0.0 if c < _SHARED else shared[c - _SHARED]
+            level_totals[k, c] = 0.0 if c < _SHARED else shared[c - _SHARED]
 
     # A run of rows with equal weights shares one logarithm. Its own sum also keeps rounding small.
     loss, run_weight, linear, product = 0.0, 0.0, 0.0, 1.0
     for i in range(len(level)):
-        w, own = weight[i], by_level[level[i]]
+        w, own = weight[i], level_totals[level[i]]
         shared = own[_SHARED], own[_SHARED + 1], own[_SHARED + 2], own[_SHARED + 3]
         row = _row(likelihood, int(level[i]), shared, slope[i])
         if w != run_weight or product > 1e50 or i % 128 == 0:

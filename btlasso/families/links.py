@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..arrays import Floats
 from ..choices import Link
@@ -34,12 +35,10 @@ def _logistic_between(upper: Floats, lower: Floats, eta: Floats) -> Floats:
 
 
 def _normal_between(upper: Floats, lower: Floats, eta: Floats) -> Floats:
-    from scipy.special import ndtr
-
     # Φ is precise in its left tail only, so an interval on the right is mirrored.
     upper, lower = upper + eta, lower + eta
     side = np.where(upper > -lower, -1.0, 1.0)
-    return np.abs(ndtr(side * upper) - ndtr(side * lower))
+    return np.abs(scipy.special.ndtr(side * upper) - scipy.special.ndtr(side * lower))
 
 
 LATENT: dict[Link, Latent] = {

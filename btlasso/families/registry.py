@@ -10,11 +10,11 @@ from .goals import GoalFamily
 from .paired import PairedFamily
 
 
-@cache
 def _named(name: str) -> Any:
     return getattr(import_module(f".{name}", __package__), name.title().replace("_", ""))
 
 
+@cache
 def paired_family(name: str, n_levels: int, link: Link = "logit") -> PairedFamily:
     """The family of that name, for data whose outcome has `n_levels` levels."""
     check_choice("family", name, get_args(PairedName))
@@ -22,6 +22,7 @@ def paired_family(name: str, n_levels: int, link: Link = "logit") -> PairedFamil
     return _named(name)(n_levels, link)
 
 
+@cache
 def goal_family(name: str, inflate_draws: bool = False) -> GoalFamily:
     """The family of that name. With `inflate_draws`, "bivariate" has extra draws mixed in."""
     check_choice("family", name, get_args(GoalName))

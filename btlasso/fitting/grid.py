@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from ..arrays import Floats
 from ..choices import N_LAMBDAS
 from ..errors import ModelError, check_choice, check_number
+
+Spacing = Literal["log", "linear"]
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,11 @@ class Grid:
 
     n: int = N_LAMBDAS
     minimum: float | None = None
-    spacing: Literal["log", "linear"] = "log"
+    spacing: Spacing = "log"
 
     def __post_init__(self) -> None:
         check_number("n", self.n, 1, whole=True)
-        check_choice("spacing", self.spacing, ("log", "linear"))
+        check_choice("spacing", self.spacing, get_args(Spacing))
         if self.minimum is not None:
             check_number("minimum", self.minimum)
 

@@ -7,6 +7,7 @@ nothing of the groups that a penalty chose.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from ..arrays import Floats, Ints
 from ..design.priors import Pooling, build_pooling
@@ -87,8 +88,6 @@ class PooledModel:
 
         With every block held tight, each coefficient's pull is a score test of its standing apart.
         """
-        from scipy.special import ndtri
-
         design, problem = self.prepared.design, problem.reweighted(weight)
         beta, common = design.starting(weight, self.prepared.base.beta, self.common)
         variance = self.least.copy()
@@ -97,7 +96,7 @@ class PooledModel:
         problem = problem.tied(design.starting(weight, beta, self.tie)[1])
         point, system = evaluate(problem, problem.variables(beta)), None
         candidates = np.append(self.least > 0, False)[problem.prior.spread]
-        bound = ndtri(_OUTLIER_LEVEL / 2 / max(candidates.sum(), 1)) ** 2
+        bound = scipy.special.ndtri(_OUTLIER_LEVEL / 2 / max(candidates.sum(), 1)) ** 2
         for _ in range(_MOST_OUTLIERS if candidates.any() else 0):
             prior, precision = problem.prior, problem.prior.precision(variance)
             gradient = problem.gradient(point.beta, point.slope, precision)

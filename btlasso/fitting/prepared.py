@@ -16,7 +16,6 @@ from ..errors import listing
 from ..inference.approximation import Approximation
 from ..inference.problem import Prior
 from ..parallel import one_blas_thread
-from ..ties import FIXED
 from .bounds import distinct_pairs
 from .carrying import Earlier, carry_over
 from .smooth import Bounded, Start, fit_bounded, fit_fading, with_links
@@ -90,11 +89,9 @@ def _checked(design: Design) -> tuple[Design, Ints]:
         tie = tie_groups(design.encoding, tie, np.zeros(len(tie)))
     check_identified(design, tie)
     if design.penalised and (absorbed := find_absorbed(design, tie)):
-        column = design.problem.column
-        for block in absorbed:  # else a λ as small as the ridge would share the effect out
-            design.problem.value[(block.start <= column) & (column < block.stop)] = 0.0
-            design.tie[block.span] = FIXED
-        design = replace(design, notes=(*design.notes, say.about_absorbed(absorbed)))
+        # Left in, they would take a share of the effect at a λ as small as the ridge.
+        notes = *design.notes, say.about_absorbed(absorbed)
+        design = replace(design.without(absorbed), notes=notes)
     return design, tie
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, ndtr, ndtri, ndtri_exp, stdtrit
+import scipy
 
 from ..arrays import Floats, Ints, sum_by
 from ..design.penalties import tie_groups
@@ -18,6 +18,7 @@ from ..inference.dense import DenseHessian
 from ..inference.posterior import for_intervals
 from ..inference.problem import SmoothProblem
 from ..inference.sandwich import Units, design_effects
+from ..inference.student import t_quantile
 from ..solvers.problem import Penalty
 from .fused import FusedModel
 from .sample import Sample
@@ -157,15 +158,17 @@ def _bounds(sizes: Floats, n_sets: int, dof: float) -> Floats:
     so much that a tighter one holds: the gap between the top and the rest of a normal sample, plus
     its own variation of under 0.7 standard errors.
     """
-    n = sizes.sum(axis=0)
+    special, n = scipy.special, sizes.sum(axis=0)
     level = _LEVEL / np.maximum(n_sets, np.minimum(n // 2, _MOST_SHAPES))
-    log_splits = gammaln(n + 1) - gammaln(sizes + 1).sum(axis=0)
-    bound = -ndtri_exp(np.log(level / 2) - log_splits)
+    log_splits = special.gammaln(n + 1) - special.gammaln(sizes + 1).sum(axis=0)
+    bound = -special.ndtri_exp(np.log(level / 2) - log_splits)
     share = np.clip(sizes[0] / n, 1e-9, 1 - 1e-9)
-    typical = np.sqrt(n * np.exp(-(ndtri(share) ** 2)) / (2 * np.pi * share * (1 - share)))
-    bound = np.where(log_splits > 0, np.minimum(bound, typical - 0.7 * ndtri(level / 2)), bound)
+    typical = np.sqrt(n * np.exp(-(special.ndtri(share) ** 2)) / (2 * np.pi * share * (1 - share)))
+    bound = np.where(
+        log_splits > 0, np.minimum(bound, typical - 0.7 * special.ndtri(level / 2)), bound
+    )
     if dof == np.inf:
         return bound
     # Errors from few subjects are uncertain themselves. Far out, only that ratio still matters.
     near = np.minimum(bound, 4.0)
-    return bound * stdtrit(dof, ndtr(near)) / near
+    return bound * t_quantile(special.ndtr(near), dof) / near

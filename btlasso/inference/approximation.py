@@ -15,7 +15,8 @@ _MOST_ROUNDS = 150
 _NEAR = 1.0
 # All sites move at once, which would overshoot if they went the whole way.
 _DAMPING = 0.8
-# From this variance of η on, the sites depend on the spreads, which a nudge to those measures.
+# From this mean variance of η on, the sites depend on the spreads. A second fit, with the spreads'
+# variances raised by the factor `_NUDGE`, measures how much.
 _WIDE_ROWS, _NUDGE = 0.5, 1.1
 
 

@@ -10,20 +10,13 @@ from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
 from ..parallel import one_blas_thread
+from .student import t_p_value, t_quantile
 
 _ENTRIES_AT_ONCE = 2_000_000
 # It keeps estimates finite, and stands in for a reference item. A larger ridge is a prior.
 SMALL_RIDGE = 1e-4
 # Where that ridge gives more than this share of a precision, the data does not determine the value.
 RIDGE_SHARE = 0.03
-_MOST_DOF = 1e12  # stands for infinitely many degrees of freedom
-
-
-def t_quantile(share: float, dof: float) -> float:
-    """A quantile of Student's t, whose degrees of freedom may be infinite."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(min(dof, _MOST_DOF), share))
 
 
 def square_root(rows: Floats) -> Floats:
@@ -173,15 +166,11 @@ class Gaussian:
 
     def quantile(self, level: float) -> float:
         """How many standard errors an interval reaches to either side."""
-        return t_quantile((1 + level) / 2, self.dof)
+        return float(t_quantile((1 + level) / 2, self.dof))
 
     def p_values(self, estimate: Floats, error: Floats) -> Floats:
         """Two-sided p-values against zero; NaN where there is no error."""
-        from scipy.special import stdtr
-
-        return 2 * stdtr(
-            min(self.dof, _MOST_DOF), -np.abs(estimate) / np.where(error > 0, error, np.nan)
-        )
+        return t_p_value(estimate / np.where(error > 0, error, np.nan), self.dof)
 
     def is_open(self, pool: Ints) -> Bools:
         """Which coefficients the data leaves open, beyond what it does for all of their `pool`."""

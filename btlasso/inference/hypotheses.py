@@ -1,7 +1,6 @@
 """Tests of whether some coefficients are zero, or all equal."""
 
 import numpy as np
-from scipy.special import fdtrc, stdtr
 
 from ..arrays import Bools, Floats
 from .approximation import Approximation
@@ -9,9 +8,9 @@ from .dense import DenseHessian
 from .newton import Point, find_mode, hessian
 from .problem import SmoothProblem
 from .sandwich import Units, design_effects, score_variance
+from .student import f_p_value, t_p_value
 
 _LARGEST_DENSE = 1500  # variables; in a larger problem, the tested links are taken as independent
-_MANY = 1e9  # degrees of freedom that stand for infinitely many
 
 
 def wald(estimate: Floats, covariance: Floats, dof: float) -> float:
@@ -22,7 +21,7 @@ def wald(estimate: Floats, covariance: Floats, dof: float) -> float:
         return np.nan
     rank = int(kept.sum())
     statistic = float(((estimate @ vectors[:, kept]) ** 2 / values[kept]).sum())
-    return float(fdtrc(rank, min(dof, _MANY), statistic / rank))
+    return f_p_value(statistic / rank, rank, dof)
 
 
 def either(*p_values: float) -> float:
@@ -66,13 +65,13 @@ def gaps_are_zero(
     known = variance > 1e-12 * largest
     if not known.any():
         return np.nan
-    dof = min(units.dof, _MANY) if units else _MANY
-    lone = 2 * known.sum() * stdtr(dof, -np.sqrt(force[known] ** 2 / variance[known]).max())
+    dof = units.dof if units else np.inf
+    lone = known.sum() * t_p_value(force[known] / np.sqrt(variance[known]), dof).min()
     # A weighted sum of chi-squares is close to the one chi-square with the same three moments.
     first, second, third = ((values**power).sum() for power in (1, 2, 3))
     shape = second**3 / third**2
     ratio = 1 + (force @ force - first) / np.sqrt(shape * second)
-    spread = float(fdtrc(shape, min(shape * dof, _MANY), max(ratio, 0)))
+    spread = f_p_value(max(ratio, 0), shape, shape * dof)
     return spread if shape < 1.01 else either(spread, lone)
 
 

@@ -1,7 +1,15 @@
 """Compiled passes over the rows of a `SmoothProblem`, whose arrays give the arguments' names."""
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..compiling import kernel
+
+
+@kernel
+def mark_entries(column: Ints, is_marked: Bools, touches: Bools) -> None:
+    """Set `touches` for the entries that hold a marked coefficient in any row."""
+    for i in range(len(column)):
+        for c in range(len(touches)):
+            touches[c] |= is_marked[column[i, c]]
 
 
 @kernel

@@ -58,8 +58,10 @@ def evaluate(problem: SmoothProblem, beta: Floats, eta: Floats | None = None) ->
 
 def objective(problem: SmoothProblem, point: Point, precision: Floats) -> float:
     """The loss plus the ridge and the prior."""
-    gaps = problem.prior.gaps(point.beta)
-    return point.loss + float(problem.ridge @ point.beta**2 + precision @ gaps**2) / 2
+    twice = problem.ridge @ point.beta**2
+    if len(precision):
+        twice += precision @ problem.prior.gaps(point.beta) ** 2
+    return point.loss + float(twice) / 2
 
 
 def optimality(problem: SmoothProblem, gradient: Floats) -> float:

@@ -121,8 +121,9 @@ class SmoothProblem:
 
     def reweighted(self, weight: Floats) -> Self:
         """The rows that have a positive new weight."""
-        rows = np.flatnonzero(weight)
-        if len(rows) == len(weight):
+        if weight is self.weight:
+            return self
+        if len(rows := np.flatnonzero(weight)) == len(weight):
             return replace(self, weight=weight)
         column, value, observed = self.column[rows], self.value[rows], self.observed[rows]
         return replace(self, column=column, value=value, observed=observed, weight=weight[rows])
@@ -130,21 +131,19 @@ class SmoothProblem:
     def tied(self, tie: Ints) -> Self:
         """The problem in which coefficient j equals coefficient ``tie[j]``, or zero."""
         variable, n_free = number_ties(tie)
+        if n_free == self.size - 1:
+            return self
         leader = np.append(np.flatnonzero(tie == np.arange(len(tie))), len(tie) - 1)
         is_knot = self.is_knot[leader]
         is_own = (np.bincount(variable) == 1) | is_knot
-        column, value, entries = self.column, self.value, np.arange(len(self.predictor))
-        if n_free < len(tie) - 1:
-            column = variable.astype(np.uint32).take(column)
-            entries = np.flatnonzero(column.min(axis=0, initial=n_free) < n_free)
-            if len(entries) < len(self.predictor):  # those that are zero in every row can go
-                column, value = column.take(entries, axis=1), value.take(entries, axis=1)
+        is_used = np.zeros(len(self.predictor), bool)  # an entry that is zero in every row can go
+        kernels.mark_entries(self.column, variable < n_free, is_used)
         return replace(
             self,
-            column=column,
-            value=value,
-            predictor=self.predictor[entries],
-            side=self.side[entries],
+            column=variable.astype(np.uint32).take(self.column.compress(is_used, axis=1)),
+            value=self.value if is_used.all() else self.value.compress(is_used, axis=1),
+            predictor=self.predictor[is_used],
+            side=self.side[is_used],
             ridge=sum_by(variable, self.ridge),
             unit=self.unit[leader],
             item=np.where(is_own, self.item[leader], SHARED),

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..arrays import Bools, Floats, Ints
 from ..choices import SEED
-from .gaussian import t_quantile
+from .student import t_quantile
 
 MOST_PAIRED = 2_000  # items; for more, a table of all pairs is slow
 _MOST_SIMULATED = 300  # items; for more, the simulated bound is hardly below Holm's
@@ -45,7 +46,7 @@ def from_pairs(
     while is_open.any():
         tail = (1 - level) / is_open.sum()
         tail = max(tail, simulated(is_open)) if simulated else tail
-        found = is_open & (lead > _critical(tail, dof))
+        found = is_open & (lead > -t_quantile(tail, dof))
         if not found.any():
             break
         is_above |= found
@@ -57,8 +58,6 @@ def from_pairs(
 
 def _simulation(covariance: Floats, error: Floats, level: float) -> Callable[[Bools], float]:
     """A function of the open pairs: the normal tail at which their largest lead has `level`."""
-    from scipy.special import ndtr
-
     values, vectors = np.linalg.eigh(covariance)
     noise = np.random.default_rng(SEED).standard_normal((len(values), _N_DRAWS))
     draws = (vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T @ noise).astype(np.float32)
@@ -74,7 +73,7 @@ def _simulation(covariance: Floats, error: Floats, level: float) -> Callable[[Bo
             leads = (own - some[others]) * weights[others, None]
             np.maximum(highest, leads.max(axis=0, initial=0), out=highest)
         largest[is_high] = highest
-        return float(ndtr(-np.quantile(largest, level, method="higher")))
+        return float(scipy.special.ndtr(-np.quantile(largest, level, method="higher")))
 
     return tail
 
@@ -84,7 +83,7 @@ def from_intervals(
 ) -> RankBounds:
     """Coarser bounds, from Šidák's intervals, which hold together under any correlation."""
     tail = -np.expm1(np.log(level) / len(mean)) / 2
-    margin = _critical(tail, dof) * np.sqrt(np.maximum(variance, 0)) + _ROUNDING
+    margin = -t_quantile(tail, dof) * np.sqrt(np.maximum(variance, 0)) + _ROUNDING
     # Each component is moved below the one before it, so that one search serves them all.
     centre = mean - component * 2 * (np.ptp(mean) + 2 * margin.max())
     low, high = centre - margin, centre + margin
@@ -99,10 +98,6 @@ def from_intervals(
         return bool(high[item] < floor[start])
 
     return RankBounds(lower, upper, _tiers(component, is_clearly_below))
-
-
-def _critical(tail: float, dof: float) -> float:
-    return -t_quantile(tail, dof)
 
 
 def _tiers(component: Ints, is_clearly_below: Callable[[int, int], bool | np.bool_]) -> Ints:

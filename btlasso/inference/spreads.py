@@ -8,6 +8,7 @@ would be exact if all of its links were equally well observed.
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..arrays import Floats, sum_by
 from .itemwise import ItemwiseHessian
@@ -87,15 +88,15 @@ class Spreads(NamedTuple):
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         """An interval for each σ, from the chi-squared law of signal plus noise."""
-        from scipy.special import chdtri
-
         df = np.maximum(self.df, 1e-12)
         n = np.maximum(df / self.signal, 0.1)
         # Gaps that are smaller than noise alone would make them must not rule out every spread.
         seen = np.maximum(self.squares / df, 1 - self.signal)
         lower, upper = (
             np.sqrt(self.variance * np.maximum(1 + (total - 1) / self.signal, 0))
-            for total in seen * n / chdtri(n, np.array([[1 - level], [1 + level]]) / 2)
+            for total in seen
+            * n
+            / scipy.special.chdtri(n, np.array([[1 - level], [1 + level]]) / 2)
         )
         sigma = np.sqrt(self.variance)
         return np.minimum(lower, sigma), np.maximum(upper, sigma)

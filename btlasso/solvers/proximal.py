@@ -24,7 +24,8 @@ from .smooth import Local, evaluate
 MAX_ITERATIONS = 200_000
 # A first-order method pays for each further digit, so it stops earlier than Newton's.
 _TOLERANCE_FACTOR = 30
-# The rows of `_Work.vectors`. Momentum leads from beta to ahead, and a gradient step on to aim.
+# The rows of `_Work.vectors`. "Ahead" is β plus its momentum, "aim" is a gradient step from there,
+# and "trial" is the proximal point of the aim.
 _BETA, _AHEAD, _AIM, _TRIAL, _GRADIENT, _TRIAL_GRADIENT, _MASS, _FORCE = range(8)
 # The entries of `_Work.pace`. The curvature is at most that multiple of the step metric.
 _MOMENTUM, _CURVATURE = range(2)

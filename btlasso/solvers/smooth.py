@@ -15,7 +15,7 @@ class Local(NamedTuple):
 
     slope: Floats
     curvature: Floats
-    by_level: Floats
+    level_totals: Floats
     row_variables: Ints  # scratch for one row
     row_values: Floats
 
@@ -23,9 +23,9 @@ class Local(NamedTuple):
     def blank(cls, problem: Problem) -> "Local":
         """Room for a problem's derivatives."""
         n, width = problem.rows.column.shape
-        by_level = np.zeros((len(problem.family.slot), N_COLUMNS))
+        level_totals = np.zeros((len(problem.family.slot), N_COLUMNS))
         return cls(
-            np.empty(n), np.zeros((n, 3)), by_level, np.empty(width, np.int64), np.empty(width)
+            np.empty(n), np.zeros((n, 3)), level_totals, np.empty(width, np.int64), np.empty(width)
         )
 
 
@@ -42,7 +42,7 @@ def evaluate(
             eta += value[i, c] * beta[column[i, c]]
         slope[i] = eta
     loss = sum_by_level(
-        family, beta, rows.level, rows.weight, slope, local.curvature, local.by_level
+        family, beta, rows.level, rows.weight, slope, local.curvature, local.level_totals
     )
     total = loss + apply_ridge(ridge, beta, gradient)
     for i in range(n):
@@ -51,7 +51,7 @@ def evaluate(
             gradient[column[i, c]] += row_slope * value[i, c]
     for k in range(len(family.slot)):
         for side in range(2):
-            gradient[family.slot[k, side]] += family.sign[k, side] * local.by_level[k, side]
+            gradient[family.slot[k, side]] += family.sign[k, side] * local.level_totals[k, side]
     return loss, total
 
 
@@ -93,7 +93,7 @@ def diagonal(rows: Rows, family: Likelihood, ridge: Ridge, local: Local, out: Fl
     for k in range(len(family.slot)):
         for side in range(2):
             out[family.slot[k, side]] += (
-                abs(family.sign[k, side]) * local.by_level[k, BY_AA + 2 * side]
+                abs(family.sign[k, side]) * local.level_totals[k, BY_AA + 2 * side]
             )
 
 
@@ -120,7 +120,7 @@ def multiply(
     for k in range(len(slot)):
         for one in range(2):
             for other in range(2):
-                bend = sign[k, one] * sign[k, other] * local.by_level[k, BY_AA + one + other]
+                bend = sign[k, one] * sign[k, other] * local.level_totals[k, BY_AA + one + other]
                 out[slot[k, one]] += bend * vector[slot[k, other]]
 
 
@@ -170,5 +170,5 @@ def assemble(
             for other in range(2):
                 a, b = variable[slot[k, side]], variable[slot[k, other]]
                 if b <= a < size:
-                    bend = local.by_level[k, BY_AA + side + other]
+                    bend = local.level_totals[k, BY_AA + side + other]
                     matrix[a * size + b] += sign[k, side] * sign[k, other] * bend

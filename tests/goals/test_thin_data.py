@@ -50,7 +50,7 @@ def test_a_goalless_start_needs_the_prior():
 def test_a_team_that_never_scores_gets_a_weak_prior_and_a_note():
     frame = FRAME.assign(x=FRAME.x * (FRAME.home != "T02"), y=FRAME.y * (FRAME.away != "T02"))
     fit = bt.GoalModel(prior=None).fit(read(frame))
-    assert fit.notes[0].endswith("Unbounded: Attack of T02.")
+    assert fit.notes[0].endswith("Unbounded: T02.")
     assert -6 < estimates(fit)["Attack", "T02"] < -2
 
 
