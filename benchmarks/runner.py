@@ -17,6 +17,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from stopwatch import LONG
+
 HERE = Path(__file__).resolve().parent
 CAP_GB = 8
 CAP_RELEASED, CAP_OTHERS = 60, 150  # processor seconds
@@ -48,10 +50,13 @@ class Runner:
         return self._btlasso([HERE / "ours.py", *case.split()], released, n_cores=n_cores)
 
     def command(self, arguments, released=False, cold=False):
-        """A whole Python process. With `cold`, no kernel is compiled yet."""
-        with tempfile.TemporaryDirectory() as empty:
-            kernels = {"NUMBA_CACHE_DIR": empty} if cold else {}
-            return self._btlasso(shlex.split(arguments), released, whole=True, **kernels)
+        """The quickest run of a whole Python process. With `cold`, no kernel is compiled yet."""
+        runs = []
+        while len(runs) < 9 and sum(run.seconds or LONG for run in runs) < LONG:
+            with tempfile.TemporaryDirectory() as empty:
+                kernels = {"NUMBA_CACHE_DIR": empty} if cold else {}
+                runs.append(self._btlasso(shlex.split(arguments), released, whole=True, **kernels))
+        return min(runs, key=lambda run: run.seconds or 0)
 
     @cache  # noqa: B019
     def peer(self, case):
@@ -74,7 +79,8 @@ class Runner:
         if released and not self.released:
             return Figures(stopped="not run")
         source, cap = (self.released, CAP_RELEASED) if released else (HERE.parent, CAP_OTHERS)
-        options |= {"PYTHONPATH": str(source), "gigabytes": CAP_GB}
+        # An installed package has its bytecode, so a checkout may write its own.
+        options |= {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": "", "gigabytes": CAP_GB}
         figures, log = self._run([sys.executable, *arguments], cap, **options)
         if "btlasso: compiling" in log and "NUMBA_CACHE_DIR" not in options:
             figures, log = self._run([sys.executable, *arguments], cap, **options)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-LONG = 3  # seconds; a call that takes so long is not repeated
+LONG = 10  # seconds; a call that takes so long is not repeated
 REPEATING = 0.7  # seconds spent on later calls, of which there is at least one
 
 

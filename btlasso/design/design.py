@@ -252,7 +252,7 @@ def _problem(
         predictor.astype(np.uint32),
         side,
         observed,
-        np.array(weight, float),
+        weight,
         ridge,
         np.maximum(magnitude, 1.0),
         item,

@@ -116,13 +116,14 @@ def fill_rows(
     known: Floats,
     observed: Floats,
     eta: Floats,
-    loss: Floats,
+    linear: Floats,
     slope: Floats,
     curvature: Floats,
+    factor: Floats,
 ) -> None:
-    """The `Derivatives` of each row. ``known[k]`` keeps level k's last a, b and `Shared`."""
+    """Each row's `Row`, as arrays. ``known[k]`` keeps level k's last a, b and `Shared`."""
     n_predictors = eta.shape[1]
-    for i in range(len(loss)):
+    for i in range(len(eta)):
         level = int(observed[i, 0])
         a = eta[i, 1] if n_predictors > 1 else 0.0
         b = eta[i, 2] if n_predictors > 2 else 0.0
@@ -131,7 +132,7 @@ def fill_rows(
             own[0], own[1] = a, b
             own[2], own[3], own[4], own[5] = _level(likelihood, level, a, b)
         row = _row(likelihood, level, (own[2], own[3], own[4], own[5]), eta[i, 0])
-        loss[i] = row.linear + math.log(row.factor)
+        linear[i], factor[i] = row.linear, row.factor
         slope[i, 0], curvature[i, 0, 0] = row.slope[0], row.with_eta[0]
         if n_predictors > 1:
             slope[i, 1], curvature[i, 1, 1] = row.slope[1], row.without_eta[0]

@@ -14,6 +14,8 @@ from ..errors import ModelError, Option
 from .base import Derivatives, Family
 from .likelihood import Likelihood, Row, Shared, fill_rows
 
+_ROWS_AT_ONCE = 16_384  # they stay in the processor's cache
+
 
 @dataclass(frozen=True)
 class PairedFamily(Family):
@@ -87,7 +89,14 @@ class PairedFamily(Family):
 
     def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
         known = np.full((len(self.compiled.slot), 6), np.nan)
-        fill_rows(self.compiled, known, observed, eta, *out)
+        for low in range(0, len(eta), _ROWS_AT_ONCE):
+            rows = slice(low, low + _ROWS_AT_ONCE)
+            loss, slope, curvature = (part[rows] for part in out)
+            factor = np.empty(len(loss))
+            fill_rows(
+                self.compiled, known, observed[rows], eta[rows], loss, slope, curvature, factor
+            )
+            loss += np.log(factor)  # NumPy takes several logarithms at a time
 
 
 def mirrored_shares(level: Ints, weight: Floats, n_levels: int) -> Floats:

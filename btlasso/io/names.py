@@ -26,9 +26,9 @@ _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF, *range
 _TYPEWRITTEN = str.maketrans("‘’ʼ“”‐–—−⁄", "'''\"\"----/")
 _MARKS = re.compile(r"(?<=\S)(?: ?(?:\([^()]*\)|\[[^\[\]]*\]|[*†‡]))+$")
 # Punctuation that stands for a space, as in Saint-Etienne or model_a, and that which stands for
-# nothing, as in F.C. or King's. Before a digit it always counts, since 3.5 is not 35.
+# nothing, as in F.C. Before a digit it always counts, since 3.5 is not 35.
 _JOINING = re.compile(r"[-_.,](?<=\w.)(?<!\b\w\.)(?=[^\W\d_])")
-_SPARE = re.compile(r"[.,'](?<=\w.)(?<!'\B)(?!\d)")
+_SPARE = re.compile(r"[.,](?<=\w.)(?!\d)")
 # How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
 _GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)

@@ -268,7 +268,6 @@ def test_a_long_column_keeps_its_late_names_and_its_gaps(dtype):
         ("FC Köln", "F.C. Köln"),
         ("Saint-Étienne", "Saint Étienne"),
         ("Man City", "man_city"),
-        ("King’s Lynn", "Kings Lynn"),
         ("Smith, J.", "Smith J"),
     ],
 )
@@ -281,6 +280,7 @@ def test_punctuation_does_not_split_a_name(usual, typed):
 
 def test_signs_that_carry_meaning_keep_names_apart():
     names = ["GPT-3.5", "GPT-35", "C", "C++", "C#", "C-", "C'", ".NET", "NET", "x-1", "x 1", "1,5"]
+    names += ["were", "we're"]
     data = Comparisons.from_wins({"winner": names, "loser": "15"})
     assert data.items == tuple(sorted([*names, "15"]))
 
