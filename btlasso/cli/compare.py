@@ -13,19 +13,13 @@ from .flags import Flags, UsageError
 from .models import abilities
 from .order import choose_order, with_order
 from .outputs import REPORT, OutputFolder
-from .parser.models import GOAL_FAMILIES
+from .parser.models import FAMILIES, GOAL_FAMILIES
 from .parser.values import COMPARISON
 from .printing import show
 from .reading import read_data
 
-_NAMES = {
-    "binary": "Bradley-Terry",
-    "cumulative": "Ordinal",
-    "davidson": "Davidson",
-    "poisson": "Poisson",
-    "bivariate": "Bivariate Poisson",
-    "dixon_coles": "Dixon-Coles",
-}
+# Where a model is not called after its family, as Dixon-Coles is.
+_NAMES = {"binary": "Bradley-Terry", "cumulative": "Ordinal", "bivariate": "Bivariate Poisson"}
 _MOST_GOALS = 50  # of one side in one match; higher scores are points, not goals
 _HINDSIGHT = "Folds train on later matches too. To forecast from the past alone, use --rolling."
 
@@ -57,16 +51,17 @@ def _splits(flags: Flags) -> bt.Folds | bt.Rolling:
 
 def _models(flags: Flags, data: bt.Comparisons) -> dict[str, Forecaster]:
     wanted: list[Any] = flags.models or _suited(data, flags.link)
-    if not set(wanted) & _NAMES.keys() - set(GOAL_FAMILIES):
+    families = [name for name in wanted if name in FAMILIES]
+    if all(family in GOAL_FAMILIES for family in families):
         flags.refuse(["abilities", "link"], "without a paired model, such as --models binary")
-    names = _NAMES | ({"binary": "Thurstone"} if flags.link == "probit" else {})
+    names = {family: _NAMES.get(family, family.title().replace("_", "-")) for family in families}
+    names |= {"binary": "Thurstone"} if flags.link == "probit" else {}
     terms: list[Term] = [*[bt.Order()] * data.ordered, *abilities(flags)]
     models: dict[str, Forecaster] = {
         names[family]: bt.GoalModel(family, **flags.given("half_life", "drift"))
         if family in GOAL_FAMILIES
         else bt.Model(*terms, family=family, **flags.given("half_life", "link"))
-        for family in wanted
-        if family in _NAMES
+        for family in families
     }
     if "stack" in wanted:
         if len(models) < 2:
