@@ -124,7 +124,7 @@ def build_design(spec: Spec, given: Comparisons, *, penalised: bool, thin: bool 
     follows_entry = spec.drifts or (spec.of_goals and any(term.pool for term in spec.terms))
     entrants = rows.find_entrants(usable.data) if follows_entry else None
     encoding, position = encode(
-        spec, data, weight, penalised=penalised, thin=thin, entrants=entrants is not None
+        spec, data, weight, penalised=penalised, thin=thin, entrants=entrants
     )
     entrants = None if entrants is None else entrants[np.argsort(position)]
     sides = position[np.stack([data.first, data.second])]

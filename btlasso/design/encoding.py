@@ -21,7 +21,7 @@ class Block:
     """The coefficients ``beta[start:stop]`` of one term, covariate or value of a covariate.
 
     They belong to the items, to the values of a pooled categorical covariate, or to everything.
-    The last three fields place coefficients that no table shows.
+    The last four fields place coefficients that no table shows.
     """
 
     term: Term
@@ -31,6 +31,7 @@ class Block:
     pooled: bool = False
     centre: int | None = None  # the mean of the population, where that is not zero
     entry: int | None = None  # the mean of the items that entered after the data began
+    founders: int | None = None  # in its place where those are the majority: the others' mean
     walk: int | None = None  # the first knot; the block itself then holds the last strengths
 
     @property
@@ -139,16 +140,11 @@ class Encoding:
             return block.start + self.component_edges
         return np.array([block.start, block.stop])
 
-    def centring(self, block: Block) -> list[tuple[Ints, Ints]]:
-        """What centres a block under a prior: some coefficients, and those whose mean they lose."""
+    def centring(self, block: Block) -> list[Ints]:
+        """The sets of a block's coefficients that are centred when it has a prior."""
         if not block.term.sum_zero or block.walk is not None or self.spec.of_goals:
             return []
-        if not block.pooled:
-            return [(part, part) for part in np.split(block.positions, self.component_edges[1:-1])]
-        shifted = (
-            block.positions if block.entry is None else np.append(block.positions, block.entry)
-        )
-        return [(shifted, block.positions)]
+        return np.split(block.positions, [] if block.pooled else self.component_edges[1:-1])
 
     def centre(self, beta: Floats) -> None:
         """Make the sums zero that should be, in place along the last axis. No η changes."""
@@ -159,8 +155,8 @@ class Encoding:
 
         free = [block for block in self.blocks if block.term.sum_zero and not block.pooled]
         for block in self.blocks:
-            for shifted, averaged in self.centring(block) if block.pooled else ():
-                beta[..., shifted] -= beta[..., averaged].mean(axis=-1, keepdims=True)
+            for part in self.centring(block) if block.pooled else ():
+                beta[..., part] -= beta[..., part].mean(axis=-1, keepdims=True)
         if not self.spec.of_goals:
             for block in free:
                 values = beta[..., block.span]

@@ -38,7 +38,7 @@ class FromPrecision:
     ridge: Floats
     meat: Floats | None
     factor: Floats
-    centred: tuple[tuple[Ints, Ints], ...] = ()  # (variables, those whose mean is taken from them)
+    centred: tuple[Ints, ...] = ()  # sets of variables that are taken less their own mean
 
     @cached_property
     def _unit(self) -> Floats:
@@ -92,9 +92,9 @@ class FromPrecision:
         if self.factor.size:
             image = inverse @ self.factor
             matrix[:-1, :-1] += image @ image.T
-        for shifted, averaged in self.centred:
-            matrix[shifted] -= matrix[averaged].mean(axis=0)
-            matrix[:, shifted] -= matrix[:, averaged].mean(axis=1, keepdims=True)
+        for part in self.centred:
+            matrix[part] -= matrix[part].mean(axis=0)
+            matrix[:, part] -= matrix[:, part].mean(axis=1, keepdims=True)
         return matrix
 
     def entries(self, rows: Ints, columns: Ints) -> Floats:

@@ -50,11 +50,11 @@ def for_intervals(
     fit: Approximation,
     units: Units | None,
     hyperprior: Hyperprior | None = None,
-    centred: tuple[tuple[Ints, Ints], ...] = (),
+    centred: tuple[Ints, ...] = (),
 ) -> Gaussian:
     """The posterior, robust to what `units` share, and wider for the spreads that were learnt.
 
-    `centred` holds pairs of coefficients: some, and those whose mean is taken from them.
+    Each set of coefficients in `centred` is taken less its own mean.
     """
     problem, point = fit.problem, fit.point
     factor: Floats = np.zeros((problem.size, 0))
@@ -69,7 +69,7 @@ def for_intervals(
                 problem, point, units, hidden_shares(fit, units), fit.precision
             )
             factor = np.hstack([factor, more])
-        sets = tuple((problem.variable[some], problem.variable[of]) for some, of in centred)
+        sets = tuple(problem.variable[part] for part in centred)
         precision = problem.information(point.curvature, fit.precision)
         covariance = FromPrecision(precision, problem.ridge[:-1], meat, factor, sets)
     else:

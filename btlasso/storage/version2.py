@@ -178,6 +178,7 @@ class Block(Part):
     pooled: bool = False
     centre: int | None = None
     entry: int | None = None
+    founders: int | None = None
     walk: int | None = None
 
 
@@ -206,7 +207,7 @@ class FromPrecision(Tagged):
     ridge: Array
     meat: Symmetric | None
     factor: Array
-    centred: tuple[tuple[Array, Array], ...]
+    centred: tuple[Array, ...]
 
 
 class FromCovariance(Tagged):

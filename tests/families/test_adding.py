@@ -15,7 +15,7 @@ FUSED = """
 import btlasso as bt
 data = bt.Comparisons.from_matches("games.csv", "home", "away", scores=("x", "y"))
 model = bt.Model(bt.Abilities(fuse=True), family="hurdle", adaptive=False)
-model.fit(data, 2.5).tidy().to_csv("fused.csv")
+model.fit(data, 1.5).tidy().to_csv("fused.csv")
 model.cv(data, bt.Grid(4), folds=2).save("cv.json")
 bt.load("cv.json").predict(data).to_csv("forecast.csv")
 """
@@ -62,7 +62,7 @@ def test_a_new_paired_family_is_fused_cross_validated_and_saved(run):
     folder, decided = run("-c", FUSED), games().query("x != y")
     # The abilities of this family owe nothing to the draws.
     model = bt.Model(bt.Abilities(fuse=True), family="binary", adaptive=False)
-    expected = model.fit(read(decided), 2.5).tidy()["estimate"]
+    expected = model.fit(read(decided), 1.5).tidy()["estimate"]
     found = pd.read_csv(folder / "fused.csv").query("term == 'Ability'")["estimate"]
     assert 1 < found.nunique() < 5 and found.tolist() == pytest.approx(expected.tolist(), abs=1e-6)
     draws = pd.read_csv(folder / "forecast.csv")["draw"]
@@ -72,9 +72,9 @@ def test_a_new_paired_family_is_fused_cross_validated_and_saved(run):
 def test_a_new_goal_family_reaches_the_command_line(run):
     folder = run("-m", "btlasso", "fit", *COLUMNS, "--family", "tilted", "--out", "out")
     run("-m", "btlasso", "predict", "out/model.json", "games.csv", "--out", "forecasts")
-    # With the mean and the home effect free, the tilt adds nothing to the Poisson model.
+    # The mean and the home effect make up for the tilt, which leaves the Poisson model.
     expected = bt.GoalModel().fit(read(games())).predict(read(games()))
     found = pd.read_csv(folder / "forecasts" / "predictions.csv")[expected.columns]
     assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-3)
-    assert "Tilt" in (folder / "out" / "estimates.csv").read_text("utf-8")
+    assert "Tilt" in (folder / "out" / "coefficients.csv").read_text("utf-8")
     run("-m", "btlasso", "compare", *COLUMNS, "--models", "hurdle", "tilted", "--out", "board")

@@ -33,7 +33,7 @@ def test_no_unit_upsets_the_inverse():
 
 def test_the_meat_the_factor_and_centring():
     factor, some = np.random.default_rng(2).standard_normal((7, 2)), np.arange(1, 4)
-    found = FromPrecision(gram(0, 5), NO_RIDGE, gram(1, 9), factor, ((some, some),))
+    found = FromPrecision(gram(0, 5), NO_RIDGE, gram(1, 9), factor, (some,))
     centring = np.eye(7)
     centring[1:4, 1:4] -= 1 / 3
     bread = centring @ np.linalg.pinv(gram(0, 5), 1e-10)

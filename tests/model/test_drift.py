@@ -229,3 +229,24 @@ def test_without_any_drift_the_abilities_stay_put():
 def test_what_drift_cannot_do_is_refused(frame, fit, call, message):
     with pytest.raises(bt.BTLassoError, match=message):
         call(frame, fit)
+
+
+@pytest.mark.parametrize("model", [bt.Model(bt.Abilities(drift=True)), bt.GoalModel()], ids=repr)
+def test_a_few_founders_do_not_blur_the_level_of_many_entrants(model):
+    rng, day = np.random.default_rng(0), np.arange(3000)
+    n_items = np.where(day < 400, 3, 43)
+    first = rng.integers(n_items)
+    second = (first + rng.integers(1, n_items)) % n_items
+    strength = rng.normal(np.arange(43) < 3, 0.8)
+    lead = (strength[first] - strength[second]) / 2
+    frame = pd.DataFrame({"first": named(first), "second": named(second), "day": day})
+    frame = frame.assign(x=rng.poisson(np.exp(lead)), y=rng.poisson(np.exp(-lead)))
+    fit = model.fit(bt.Comparisons.from_matches(frame, scores=("x", "y"), time="day"))
+    table, (one, other) = fit.ranking().set_index("item"), named([10, 11])
+    # Two items that are measured against all the others are nearly independent.
+    apart = np.hypot(*table["std_error"][[one, other]])
+    assert apart == pytest.approx(fit.contrast(one, other)["std_error"], rel=0.25)
+    # A new item is expected to be a typical entrant, not a founder.
+    fixtures = pd.DataFrame({"first": "New", "second": named(np.arange(3, 43))})
+    forecast = fit.predict(fixtures, kind="outcomes", neutral=True, unknown="average")
+    assert 15 <= (forecast["win"] > forecast["loss"]).sum() <= 25

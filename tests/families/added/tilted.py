@@ -14,7 +14,7 @@ TO_RATES = np.array([[1.0, 0], [0, 1], [0, 1]])
 class Tilted(Poisson):
     name = "tilted"
     title = "Tilted Poisson"
-    extras = (Extra("Tilt"),)
+    extras = (Extra("Tilt", mean=0.3, deviation=0.001),)
 
     def _mixture(self, eta):
         return super()._mixture(eta @ TO_RATES)
