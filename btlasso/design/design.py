@@ -162,7 +162,7 @@ def _usable(spec: Spec, given: Comparisons) -> tuple[Spec, Usable]:
         spec = replace(spec, terms=tuple(term for term in spec.terms if term != HOME))
         note = "No match had a home side, so the model has no home effect."
         usable = usable._replace(notes=(*usable.notes, note))
-    if spec.proxy:  # the goals still set the level of the rates
+    if spec.of_goals:  # impossible scores would otherwise be taken for a one-sided table
         rows.goal_counts(data, None)
     if order_terms := [term for term in spec.terms if term.is_order]:
         check_order(data, order_terms[0].names[0])
