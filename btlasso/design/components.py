@@ -5,23 +5,29 @@ from scipy import sparse
 
 from ..arrays import Ints
 
-_FEW_ROWS = 10_000
+# In well mixed pairings, so many rows an item link all items within so many steps.
+_ROWS_OF_ITEM, _FEW_STEPS = 10, 7
 
 
 def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
     """Number the connected components from 0, largest first, and give each item's number."""
-    if 0 < len(first) <= _FEW_ROWS:  # in a league, any one team has met all the others
-        met = np.append(second[first == first[0]], first[second == first[0]])
-        if np.count_nonzero(np.bincount(met)) == n_items - 1 and first[0] not in met:
-            return np.zeros(n_items, np.int64)
-    # A few rows for each item usually link them all, and sorting millions of rows is slow.
-    for step in sorted({max(len(first) // (10 * n_items), 1), 1}, reverse=True):
-        graph = _graph(first[::step], second[::step], n_items)
-        n_components, label = sparse.csgraph.connected_components(graph, connection="weak")
-        if n_components == 1:
-            return np.zeros(n_items, np.int64)
+    step = max(len(first) // (_ROWS_OF_ITEM * n_items), 1)
+    if _are_all_near(first[::step].astype(np.intp), second[::step].astype(np.intp), n_items):
+        return np.zeros(n_items, np.int64)
+    _, label = sparse.csgraph.connected_components(_graph(first, second, n_items), directed=False)
     by_size = np.argsort(-np.bincount(label), kind="stable")
     return np.argsort(by_size)[label]
+
+
+def _are_all_near(first: Ints, second: Ints, n_items: int) -> bool:
+    """Whether a few steps lead from one item to all. It saves sorting the rows into a graph."""
+    is_reached = np.arange(n_items) == 0
+    for _ in range(_FEW_STEPS):
+        is_reached[second[is_reached[first]]] = True
+        is_reached[first[is_reached[second]]] = True
+        if is_reached.all():
+            return True
+    return False
 
 
 def is_chain(first: Ints, second: Ints, n_items: int) -> bool:

@@ -21,6 +21,7 @@ from .goal_terms import HOME, MEAN, Parameter
 from .layout import encode
 from .priors import Pooling, build_pooling, hidden_ties
 from .spec import Spec
+from .terms import Abilities
 from .walks import as_number
 
 # Goals determine their rates so well that a smaller ridge keeps them finite.
@@ -141,7 +142,7 @@ def build_design(spec: Spec, given: Comparisons, *, penalised: bool, thin: bool 
         problem,
         pooling,
         hidden_ties(encoding, pooling.names),
-        _start(encoding, problem),
+        _start(encoding, problem, sides),
         magnitude,
         entrants,
         penalised,
@@ -262,7 +263,7 @@ def _problem(
     )
 
 
-def _start(encoding: Encoding, problem: SmoothProblem) -> Floats:
+def _start(encoding: Encoding, problem: SmoothProblem, sides: Ints) -> Floats:
     start = np.zeros(encoding.size)
     for block in encoding.blocks:
         if block.term == MEAN:
@@ -270,4 +271,16 @@ def _start(encoding: Encoding, problem: SmoothProblem) -> Floats:
             start[block.span] = np.log(goals + 0.01)
         elif isinstance(block.term, Parameter):
             start[block.span] = block.term.start
+        elif isinstance(block.term, Abilities) and not (block.pooled or block.term.fuse):
+            start[block.span] = _from_records(encoding, problem, sides)
     return start
+
+
+def _from_records(encoding: Encoding, problem: SmoothProblem, sides: Ints) -> Floats:
+    """Abilities from each item's share of wins, which saves Newton's method a step or two."""
+    n_items, last_level = len(encoding.items), len(encoding.paired_family.compiled.slot) - 1
+    lead = problem.weight * (1 - problem.observed[:, 0] * (2 / last_level))
+    net = sum_by(sides[0], lead, n_items) - sum_by(sides[1], lead, n_items)
+    played = sum_by(sides[0], problem.weight, n_items) + sum_by(sides[1], problem.weight, n_items)
+    log_odds = 2 * np.arctanh(0.999 * net / (played + 1))
+    return log_odds - log_odds.mean()

@@ -10,7 +10,7 @@ from ..arrays import Bools, Floats
 from ..design.components import label_components
 from ..design.design import Design
 from ..errors import ConvergenceError, ModelError, check_number
-from ..inference.approximation import at_mode
+from ..inference.approximation import Approximation
 from ..inference.posterior import hidden_shares
 from ..parallel import random_seeds, run_tasks
 from .bounds import find_unbounded
@@ -21,8 +21,6 @@ from .sample import Sample
 
 # Draws that fail are not a random sample, so more than this share of them could bend an interval.
 _MOST_FAILED = 0.1
-# The small ridge stops a runaway estimate no nearer than this.
-_FAR = 4.0
 
 
 class Draw(NamedTuple):
@@ -52,9 +50,9 @@ class Resampler:
             return None
         try:
             choice, weight = carry_out(self.procedure, self.model, sample), sample.weight()
-            is_unbounded = self._is_unbounded(choice.beta, weight)
         except ConvergenceError:
             return None
+        is_unbounded = self._is_unbounded(choice.unpenalised, weight)
         beta = choice.beta + self._noise.draw(rng) if self._noise else choice.beta
         beta = np.where(_informed(sample.design, weight), beta, np.nan)
         return Draw(float(lambdas[choice.position]), beta, is_unbounded)
@@ -63,17 +61,11 @@ class Resampler:
     def _noise(self) -> "_Noise | None":
         return _Noise.of(self.model.prepared)
 
-    def _is_unbounded(self, beta: Floats, weight: Floats) -> bool:
+    def _is_unbounded(self, fit: Approximation | None, weight: Floats) -> bool:
         """Whether only the small ridge keeps a draw of a likelihood fit finite."""
-        prepared, design = self.model.prepared, self.model.design
-        if design.penalised or len(design.problem.prior.one) or design.spec.ridge is not None:
+        design = self.model.design
+        if fit is None or len(design.problem.prior.one) or design.spec.ridge is not None:
             return False
-        if np.abs(design.problem.eta(beta)[:, : design.encoding.n_rates]).max() < _FAR:
-            return False
-        problem = design.problem.reweighted(weight).tied(
-            design.starting(weight, beta, design.tie)[1]
-        )
-        fit = at_mode(problem, beta - prepared.offset, self.model.spreads.variance)
         return find_unbounded(design, fit, weight) is not None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..choices import Metric, Rule
 from ..families import PairedFamily
+from ..inference.approximation import Approximation
 from ..solvers.problem import Rows
 from .fused import FusedModel
 from .sample import Sample
@@ -48,14 +49,10 @@ class Scores(NamedTuple):
         return int((self.mean <= allowed).argmax())
 
 
-def fit_weighted(model: FusedModel, lambdas: Floats, weight: Floats) -> Floats:
-    """The coefficients at each λ under new row weights, whether or not anything is penalised."""
-    prepared, design = model.prepared, model.design
-    if design.penalised:
-        return model.solve(lambdas, weight).beta
-    beta, tie = design.starting(weight, prepared.base.beta, design.tie)
-    fit = fit_tied(design, tie, weight, Start(beta, model.spreads.variance), learn=False)
-    return np.tile(prepared.shown(fit.beta), (len(lambdas), 1))
+def fit_unpenalised(model: FusedModel, weight: Floats) -> Approximation:
+    """The fit of a model without a penalty under new row weights, at the data's own spreads."""
+    beta, tie = model.design.starting(weight, model.prepared.base.beta, model.design.tie)
+    return fit_tied(model.design, tie, weight, Start(beta, model.spreads.variance), learn=False)
 
 
 def score_fold(
@@ -64,9 +61,11 @@ def score_fold(
     """Fit without a fold, at λ scaled to the training weight, and score the fold."""
     held_out = sample.cells.fold == fold
     training, testing = sample.weight(~held_out), sample.weight(held_out)
-    beta = fit_weighted(
-        model, lambdas * training.sum() / (training.sum() + testing.sum()), training
-    )
+    if model.design.penalised:
+        share = training.sum() / (training.sum() + testing.sum())
+        beta = model.solve(lambdas * share, training).beta
+    else:
+        beta = model.prepared.shown(fit_unpenalised(model, training).beta)[None]
     rows, score = model.rows(testing), np.zeros(len(lambdas))
     for low in range(0, len(rows.level), _ROWS_AT_ONCE):
         part = Rows._make(array[low : low + _ROWS_AT_ONCE] for array in rows)

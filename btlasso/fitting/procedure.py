@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from ..arrays import Floats, Ints
 from ..choices import METRIC, RULE, Metric, Rule
+from ..inference.approximation import Approximation
 from ..solvers.problem import Solution
-from .crossval import FoldScore, Scores, fit_weighted, score_fold
+from .crossval import FoldScore, Scores, fit_unpenalised, score_fold
 from .fused import FusedModel
 from .pruning import prune, refit
 from .sample import Sample
@@ -36,7 +37,8 @@ class Choice(NamedTuple):
     scores: Scores | None
     path: Solution | None
     beta: Floats
-    refit: tuple[Bounded, Ints] | None
+    refit: tuple[Bounded, Ints] | None = None
+    unpenalised: Approximation | None = None  # the whole fit, if the model has no penalty
 
 
 def carry_out(
@@ -55,9 +57,12 @@ def carry_out(
     if folds:
         scores = Scores.of(folds)
     at = scores.choose(procedure.rule) if scores else 0
-    beta = path.beta[at] if path else fit_weighted(model, lambdas[at : at + 1], sample.weight())[0]
+    if not model.design.penalised:
+        fit = fit_unpenalised(model, sample.weight())
+        return Choice(at, scores, path, model.prepared.shown(fit.beta), unpenalised=fit)
+    beta = path.beta[at] if path else model.solve(lambdas[at : at + 1], sample.weight()).beta[0]
     if procedure.stage == "optimum":
-        return Choice(at, scores, path, beta, None)
+        return Choice(at, scores, path, beta)
     groups = prune(model, sample, beta) if procedure.stage == "pruned" else beta
     refitted = refit(model, groups, sample.weight())
     return Choice(at, scores, path, model.prepared.shown(refitted[0].fit.beta), refitted)

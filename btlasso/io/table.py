@@ -108,8 +108,8 @@ class Table:
     def _matching(self, name: Hashable) -> list[Any]:
         if name in self._frame.columns:
             return [name]
-        key = name_key(name)
-        return [other for other in self.names if name_key(other) == key]
+        names, key = self.names, name_key(name)
+        return [other for other, its in zip(names, name_keys(names), strict=True) if its == key]
 
     def _whole_column(self, name: Hashable) -> Column:
         matches = self._matching(name)
