@@ -1,14 +1,12 @@
 """The errors that btlasso raises, and the phrases that their messages share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """An option that a message names. Python shows ``name=value``, and the command line its flag.
 
     Without a `value`, the user is to fill one in. `python` replaces the Python spelling where that
@@ -23,8 +21,7 @@ class Option:
         return self.python or f"{self.name}={'' if self.value is ... else repr(self.value)}"
 
 
-@dataclass(frozen=True)
-class Phrase:
+class Phrase(NamedTuple):
     """Advice that is worded differently for Python and for the command line."""
 
     python: str
