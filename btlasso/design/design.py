@@ -82,6 +82,8 @@ class Design:
         splits_draws = isinstance(family, PairedFamily) and family.splits_draws
         if splits_draws and (self.problem.observed == 1).any():
             return True  # half a win varies less than a win or a loss
+        if self.spec.proxy:
+            return True  # shots vary more than Poisson counts, and expected goals less
         # Under a prior, time decay is part of the model, so its weights need no correction.
         only_decay = bool(self.pooling.names) and self.usable.data.weight is None
         return units.subject is not None or (units.importance is not None and not only_decay)
@@ -121,11 +123,12 @@ def build_design(spec: Spec, given: Comparisons, *, penalised: bool, thin: bool 
         # Where every item has enough comparisons, the few merged rows suffice to show it.
         is_rich = rows.comparisons_by_item(data, weight).min() >= rows.ENOUGH
         thin = thin or (not is_rich and rows.is_thin(usable.data, usable.weight, rows.MANY_ITEMS))
+        thin = thin or (usable.decay is not None and rows.has_faded_items(data, weight))
     # A static paired fit takes no notice of time, so reading one must not change it.
     follows_entry = spec.drifts or (spec.of_goals and any(term.pool for term in spec.terms))
     entrants = rows.find_entrants(usable.data) if follows_entry else None
     encoding, position = encode(
-        spec, data, weight, penalised=penalised, thin=thin, entrants=entrants
+        spec, data, weight, penalised=penalised, thin=thin, entrants=entrants is not None
     )
     entrants = None if entrants is None else entrants[np.argsort(position)]
     sides = position[np.stack([data.first, data.second])]

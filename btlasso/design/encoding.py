@@ -10,6 +10,7 @@ from ..arrays import Floats, Ints
 from ..data import Schema
 from ..errors import ModelError, suggestion
 from ..families import Family, PairedFamily
+from ..inference.gaussian import Centring
 from .scaling import Scaling
 from .spec import Spec
 from .terms import TO_ETA, TO_OWN_RATE, Route, Term
@@ -21,7 +22,7 @@ class Block:
     """The coefficients ``beta[start:stop]`` of one term, covariate or value of a covariate.
 
     They belong to the items, to the values of a pooled categorical covariate, or to everything.
-    The last four fields place coefficients that no table shows.
+    The last three fields place coefficients that no table shows.
     """
 
     term: Term
@@ -31,7 +32,6 @@ class Block:
     pooled: bool = False
     centre: int | None = None  # the mean of the population, where that is not zero
     entry: int | None = None  # the mean of the items that entered after the data began
-    founders: int | None = None  # in its place where those are the majority: the others' mean
     walk: int | None = None  # the first knot; the block itself then holds the last strengths
 
     @property
@@ -140,11 +140,28 @@ class Encoding:
             return block.start + self.component_edges
         return np.array([block.start, block.stop])
 
-    def centring(self, block: Block) -> list[Ints]:
-        """The sets of a block's coefficients that are centred when it has a prior."""
-        if not block.term.sum_zero or block.walk is not None or self.spec.of_goals:
+    def centring(self, block: Block) -> list[Centring]:
+        """What makes a block sum to zero when it has a prior; under drift, at the last time."""
+        # A goal model's effects are measured from their population's mean, if that is one number.
+        has_own_zero = self.spec.of_goals and block.entry is None and block.walk is None
+        if has_own_zero or not block.term.sum_zero:
             return []
-        return np.split(block.positions, [] if block.pooled else self.component_edges[1:-1])
+        own = block.positions
+        if not block.pooled:
+            return [
+                Centring(part, part, own[:0]) for part in np.split(own, self.component_edges[1:-1])
+            ]
+        lowered, raised = [own], own[:0]
+        if block.entry is not None:
+            lowered.append(np.array([block.entry]))
+        if self.knots and block.walk is not None:
+            lowered.append(block.walk + np.arange(len(self.knots.time)))
+        if self.spec.of_goals:  # the mean log rate makes up for it
+            if self.routes(block)[0].sign > 0:
+                raised = self.blocks[0].positions
+            else:
+                lowered.append(self.blocks[0].positions)
+        return [Centring(own, np.concatenate(lowered), raised)]
 
     def centre(self, beta: Floats) -> None:
         """Make the sums zero that should be, in place along the last axis. No η changes."""
@@ -155,8 +172,8 @@ class Encoding:
 
         free = [block for block in self.blocks if block.term.sum_zero and not block.pooled]
         for block in self.blocks:
-            for part in self.centring(block) if block.pooled else ():
-                beta[..., part] -= beta[..., part].mean(axis=-1, keepdims=True)
+            for centring in self.centring(block) if block.pooled else ():
+                centring.apply(beta.T)
         if not self.spec.of_goals:
             for block in free:
                 values = beta[..., block.span]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 from ..data import Comparisons, find_items
 from ..errors import LimitError, ModelError, Option, suggestion
 from .components import label_components
@@ -42,18 +42,12 @@ class _Extent(NamedTuple):
 
 
 def encode(
-    spec: Spec,
-    data: Comparisons,
-    weight: Floats,
-    *,
-    penalised: bool,
-    thin: bool,
-    entrants: Bools | None,
+    spec: Spec, data: Comparisons, weight: Floats, *, penalised: bool, thin: bool, entrants: bool
 ) -> tuple[Encoding, Ints]:
     """Learn the encoding from complete rows. Also return where each of their items went.
 
-    Abilities that leave the choice open are pooled if the data is `thin`. Pooled strengths get a
-    mean of their own for the `entrants`, the items that entered late.
+    Abilities that leave the choice open are pooled if the data is `thin`. With `entrants`, pooled
+    strengths get a mean for the items that entered late.
     """
     n_items = len(data.items)
     _check_items(spec, data, penalised)
@@ -81,10 +75,8 @@ def encode(
     for at, block in enumerate(blocks):
         if _has_centre(spec, block):
             blocks[at], size = replace(blocks[at], centre=size), size + 1
-        if entrants is not None and block.pooled and block.is_strength:
-            # The larger group has the mean zero. A few items would blur the level of all others.
-            entry, founders = (None, size) if entrants.mean() > 0.5 else (size, None)
-            blocks[at], size = replace(blocks[at], entry=entry, founders=founders), size + 1
+        if entrants and block.pooled and block.is_strength:
+            blocks[at], size = replace(blocks[at], entry=size), size + 1
         if knots and block.term.drift:
             blocks[at], size = replace(blocks[at], walk=size), size + len(knots.time)
 

@@ -96,11 +96,10 @@ def _population(
     centre = encoding.size - 1 if block.centre is None else block.centre
     # The values of a categorical covariate share the spread of their whole effects.
     scale = block.scaling.scale**2 if block.scaling and n_blocks > 1 else 1.0
-    if entrants is None or (own_mean := block.entry or block.founders) is None:
+    if block.entry is None or entrants is None:
         return Prior.of(members, centre, scale, spread)
-    is_minority = entrants if block.entry else ~entrants
-    own = Prior.of(members, np.where(is_minority, own_mean, centre), scale, spread)
-    return Prior.joined(own, Prior.of([own_mean], centre, _ENTRY_VARIANCE))
+    own = Prior.of(members, np.where(entrants, block.entry, centre), scale, spread)
+    return Prior.joined(own, Prior.of([block.entry], centre, _ENTRY_VARIANCE))
 
 
 def _steps(knots: Knots, first_knot: int, spread: int) -> Prior:

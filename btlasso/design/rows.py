@@ -13,6 +13,7 @@ from .components import is_chain
 
 # Thin data has at least so many items, and most of them have fewer comparisons than this.
 MANY_ITEMS, ENOUGH = 30, 30
+_FADED = 0.25  # comparisons
 # An entrant first appears once the items before it have had this many comparisons on average.
 _HEAD_START = 10
 _FEWEST_ENTRANTS = 2
@@ -71,6 +72,15 @@ def is_thin(data: Comparisons, weight: Floats, fewest_items: int = 0) -> bool:
     if len(counted) < fewest_items or (len(counted) and np.median(counted) >= ENOUGH):
         return False
     return not is_chain(data.first, data.second, len(data.items))
+
+
+def has_faded_items(data: Comparisons, weight: Floats) -> bool:
+    """Whether decay has left next to nothing of some item's record, and pooling would help.
+
+    Such an ability is all but unknown, and its doubt would blur the mean of all.
+    """
+    is_faded = comparisons_by_item(data, weight).min() < _FADED
+    return is_faded and not is_chain(data.first, data.second, len(data.items))
 
 
 def find_entrants(data: Comparisons) -> Bools | None:

@@ -84,8 +84,8 @@ def _held_together(
             tie[block.walk : block.walk + len(encoding.knots.time)] = members[encoding.knots.item]
         if block.centre is not None:
             tie[centre] = centre
-        if own_mean := block.entry or block.founders:
-            tie[own_mean] = FIXED
+        if block.entry is not None:
+            tie[block.entry] = FIXED
         is_own |= np.isin(tie, members)
         scale = block.scaling.scale**2 if block.scaling and len(blocks) > 1 else 1.0
         links.append(Prior.of(members, centre, scale))

@@ -97,12 +97,14 @@ def fit_fading(
 
     Decay says which strengths are wanted, not that old matches show less of how items differ. So
     the spreads come from all rows at full weight, and as an item's record fades it falls back on
-    its own past, not on the mean of all. Also return the design with that prior.
+    its own past, not on the mean of all. That past is the part of each row that has faded, so
+    that no row counts twice. Also return the design with that prior.
     """
     overall = fit_bounded(design, tie, undecayed, start, learn=True).fit
-    prior = design.problem.prior
-    prior = prior._replace(mean=prior.mean + prior.gaps(overall.beta) * prior.is_learnt)
+    start, weight = Start(overall.beta, overall.spreads.variance), design.problem.weight
+    faded = np.maximum(undecayed - weight, 1e-9 * undecayed)
+    past, prior = fit_bounded(design, tie, faded, start, learn=False).fit, design.problem.prior
+    prior = prior._replace(mean=prior.mean + prior.gaps(past.beta) * prior.is_learnt)
     design = replace(design, problem=replace(design.problem, prior=prior))
-    start = Start(overall.beta, overall.spreads.variance)
-    now = fit_bounded(design, tie, design.problem.weight, start, learn=False)
+    now = fit_bounded(design, tie, weight, start, learn=False)
     return design, now._replace(fit=now.fit._replace(spreads=overall.spreads))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -24,6 +24,20 @@ def square_root(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr(rows, mode="r")).T
 
 
+class Centring(NamedTuple):
+    """A shift that no comparison shows: it brings the mean of the `averaged` values to zero."""
+
+    averaged: Ints
+    lowered: Ints  # by that mean
+    raised: Ints
+
+    def apply(self, values: Floats) -> None:
+        """Shift in place, along the first axis."""
+        mean = values[self.averaged].mean(axis=0)
+        values[self.lowered] -= mean
+        values[self.raised] += mean
+
+
 @dataclass(frozen=True, eq=False)
 class FromPrecision:
     """A covariance V (meat + factor factorᵀ) V, where V inverts `precision` plus the ridge.
@@ -38,7 +52,7 @@ class FromPrecision:
     ridge: Floats
     meat: Floats | None
     factor: Floats
-    centred: tuple[Ints, ...] = ()  # sets of variables that are taken less their own mean
+    centred: tuple[Centring, ...] = ()
 
     @cached_property
     def _unit(self) -> Floats:
@@ -92,9 +106,9 @@ class FromPrecision:
         if self.factor.size:
             image = inverse @ self.factor
             matrix[:-1, :-1] += image @ image.T
-        for part in self.centred:
-            matrix[part] -= matrix[part].mean(axis=0)
-            matrix[:, part] -= matrix[:, part].mean(axis=1, keepdims=True)
+        for centring in self.centred:
+            centring.apply(matrix)
+            centring.apply(matrix.T)
         return matrix
 
     def entries(self, rows: Ints, columns: Ints) -> Floats:

@@ -3,11 +3,19 @@
 import numpy as np
 from scipy.sparse import diags_array
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from .approximation import Approximation
-from .gaussian import RIDGE_SHARE, SMALL_RIDGE, Covariance, FromCovariance, FromPrecision, Gaussian
+from .gaussian import (
+    RIDGE_SHARE,
+    SMALL_RIDGE,
+    Centring,
+    Covariance,
+    FromCovariance,
+    FromPrecision,
+    Gaussian,
+)
 from .itemwise import ItemwiseHessian
-from .newton import is_dense
+from .newton import Hessian, is_dense
 from .problem import SHARED
 from .sandwich import Units, design_effects, score_variance, share_of_few
 from .spreads import Hyperprior, pulls
@@ -50,17 +58,18 @@ def for_intervals(
     fit: Approximation,
     units: Units | None,
     hyperprior: Hyperprior | None = None,
-    centred: tuple[Ints, ...] = (),
+    centred: tuple[Centring, ...] = (),
 ) -> Gaussian:
     """The posterior, robust to what `units` share, and wider for the spreads that were learnt.
 
-    Each set of coefficients in `centred` is taken less its own mean.
+    `centred` takes out the doubt about common levels, which would blur all items alike.
     """
     problem, point = fit.problem, fit.point
     factor: Floats = np.zeros((problem.size, 0))
     if hyperprior:
         of_log_variance = np.minimum(1 / fit.spreads.information(hyperprior), _WIDEST_LOG_VARIANCE)
         factor = pulls(problem, point.beta, fit.spreads.variance).T * np.sqrt(of_log_variance)
+    centred = tuple(Centring._make(problem.variable[part] for part in each) for each in centred)
     covariance: Covariance
     if is_exact(fit):
         meat, factor = None, factor[:-1]
@@ -69,11 +78,10 @@ def for_intervals(
                 problem, point, units, hidden_shares(fit, units), fit.precision
             )
             factor = np.hstack([factor, more])
-        sets = tuple(problem.variable[part] for part in centred)
         precision = problem.information(point.curvature, fit.precision)
-        covariance = FromPrecision(precision, problem.ridge[:-1], meat, factor, sets)
+        covariance = FromPrecision(precision, problem.ridge[:-1], meat, factor, centred)
     else:
-        covariance = _by_item(fit, units, factor)
+        covariance = _centred(_by_item(fit, units, factor), centred, fit.hessian)
     return Gaussian(fit.beta, problem.variable, covariance, units.dof if units else np.inf)
 
 
@@ -100,3 +108,22 @@ def _by_item(fit: Approximation, units: Units | None, pulled: Floats) -> FromCov
     local[traits] *= np.sqrt(system.variances[traits] / own.diagonal()[traits])
     rescale = diags_array(local * scale)
     return FromCovariance((rescale @ own @ rescale).tocsr(), factor * scale[:, None])
+
+
+def _centred(
+    given: FromCovariance, centred: tuple[Centring, ...], system: Hessian
+) -> FromCovariance:
+    """The items' own parts nearly cancel in a mean, so only the factor needs centring.
+
+    The variable that takes up the means is so well known that they do count there. One solve gives
+    its variance.
+    """
+    factor, more = given.factor.copy(), np.zeros(len(given.factor))
+    for centring in centred:
+        centring.apply(factor)
+    for j in {int(j) for centring in centred for j in centring.raised}:
+        parts = np.eye(1, len(more), j)[0]
+        for averaged, lowered, raised in centred:
+            parts[averaged] = (int(j in raised) - int(j in lowered)) / len(averaged)
+        more[j] = max(parts @ system.solve(parts, 1e-3) - factor[j] @ factor[j], 0)
+    return FromCovariance((given.local + diags_array(more)).tocsr(), factor)

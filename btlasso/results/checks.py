@@ -51,7 +51,10 @@ def _moments(design: Design, beta: Floats) -> tuple[Floats, Floats, Floats]:
     points = np.linspace(1, 0, chances.shape[1])
     expected = chances @ points
     variance = (chances * (points - expected[:, None]) ** 2).sum(axis=1)
-    return level_shares(design) @ points, expected, np.maximum(variance, np.finfo(float).eps)
+    observed, weight = level_shares(design) @ points, design.usable.weight
+    if design.encoding.paired_family.splits_draws:  # half a win varies less than a win or a loss
+        variance *= max(1 - (weight @ (observed * (1 - observed))) / (weight @ variance), 0.01)
+    return observed, expected, np.maximum(variance, np.finfo(float).eps)
 
 
 def residuals(fit: Estimated, *, data: Comparisons | None = None) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, sum_by
 from ..choices import LEVEL
 from ..data import find_items
 from ..design.encoding import Block, Encoding
@@ -57,9 +57,9 @@ def has_common_level(encoding: Encoding, posterior: Gaussian) -> bool:
 
 def without_level(covariance: Floats, component: Ints) -> Floats:
     """The variance of each value less the mean of its component."""
-    share = (component[:, None] == component) / np.bincount(component)[component]
-    with_mean = covariance @ share
-    return covariance.diagonal() - 2 * with_mean.diagonal() + (share * with_mean).sum(axis=0)
+    is_peer, size = component[:, None] == component, np.bincount(component)[component]
+    with_mean = covariance.sum(axis=1, where=is_peer) / size
+    return covariance.diagonal() - 2 * with_mean + sum_by(component, with_mean)[component] / size
 
 
 def _less_the_others(encoding: Encoding, knots: Knots, chosen: Ints) -> Floats:
@@ -88,7 +88,7 @@ def trajectories(
     Returns
     -------
     The columns item, time, strength, lower and upper. The bands are those of an item against
-    the others of its time.
+    the others of its time. Unlike those of `ranking`, these strengths leave covariates out.
 
     Examples
     --------

@@ -72,7 +72,9 @@ class Strengths:
 
     def variances(self, posterior: Gaussian) -> Floats:
         """The variance of each strength."""
-        if has_common_level(self.encoding, posterior):
+        # Doubt about the level of all items together says nothing of how they compare.
+        of_goals = self.encoding.spec.of_goals and len(self.items) <= LARGEST_EXACT
+        if of_goals or has_common_level(self.encoding, posterior):
             return without_level(self.covariance(posterior), self.component)
         if self._is_recentred and len(self.items) <= LARGEST_EXACT:
             return self.covariance(posterior).diagonal()

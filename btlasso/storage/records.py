@@ -24,7 +24,7 @@ from ..design.walks import Knots
 from ..errors import Message, Option, Phrase, StorageError
 from ..fitting.estimate import Estimate, Evidence, FitInfo, Lazy
 from ..fitting.hypotheses import TermTest
-from ..inference.gaussian import FromCovariance, FromPrecision, Gaussian
+from ..inference.gaussian import Centring, FromCovariance, FromPrecision, Gaussian
 from ..inference.spreads import Spreads
 from . import version2 as saved
 from .arrays import Array, Part, Sparse, Symmetric, Table, number
@@ -63,6 +63,7 @@ _RECORDS: dict[type[Part], type] = {
     saved.Block: Block,
     saved.Knots: Knots,
     saved.Encoding: Encoding,
+    saved.Centring: Centring,
     saved.FromPrecision: FromPrecision,
     saved.FromCovariance: FromCovariance,
     saved.FromVariances: FromVariances,

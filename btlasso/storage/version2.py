@@ -178,7 +178,6 @@ class Block(Part):
     pooled: bool = False
     centre: int | None = None
     entry: int | None = None
-    founders: int | None = None
     walk: int | None = None
 
 
@@ -202,12 +201,18 @@ class Encoding(Part):
 # Estimates and their uncertainty
 
 
+class Centring(Part):
+    averaged: Array
+    lowered: Array
+    raised: Array
+
+
 class FromPrecision(Tagged):
     precision: Symmetric
     ridge: Array
     meat: Symmetric | None
     factor: Array
-    centred: tuple[Array, ...]
+    centred: tuple[Centring, ...]
 
 
 class FromCovariance(Tagged):

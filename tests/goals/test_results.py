@@ -173,3 +173,18 @@ def test_without_the_extra_only_sampling_is_refused(posterior, monkeypatch):
         with pytest.raises(bt.ModelError, match=r'pip install "\.\[bayes\]"'):
             call()
     assert "R-hat" in posterior.summary()
+
+
+def test_strengths_have_the_errors_of_their_gaps_to_the_mean_team():
+    data = read(league(n_rounds=200, shared=0))
+    pooled, free = (bt.GoalModel(prior=p).fit(data).ranking() for p in ("hierarchical", None))
+    assert pooled["std_error"].to_numpy() == pytest.approx(free["std_error"], rel=0.02)
+
+
+@pytest.mark.parametrize("unit", [0.25, 4])
+def test_the_errors_of_a_proxy_do_not_depend_on_its_unit(unit):
+    frame = league(n_rounds=50, shared=0)
+    data = read(frame.assign(u=unit * frame.x, v=unit * frame.y), covariates={"Tries": ("u", "v")})
+    errors = (estimates(bt.GoalModel(proxy=p).fit(data), "std_error") for p in ("Tries", None))
+    found, expected = (each["Home"].item() for each in errors)
+    assert found == pytest.approx(expected, rel=0.1)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.sparse import csr_array
 
-from btlasso.inference.gaussian import FromCovariance, FromPrecision, Gaussian
+from btlasso.inference.gaussian import Centring, FromCovariance, FromPrecision, Gaussian
 from btlasso.inference.hypotheses import holm, wald
 
 NO_FACTOR, NO_RIDGE = np.zeros((7, 0)), np.zeros(7)
@@ -33,7 +33,9 @@ def test_no_unit_upsets_the_inverse():
 
 def test_the_meat_the_factor_and_centring():
     factor, some = np.random.default_rng(2).standard_normal((7, 2)), np.arange(1, 4)
-    found = FromPrecision(gram(0, 5), NO_RIDGE, gram(1, 9), factor, (some,))
+    found = FromPrecision(
+        gram(0, 5), NO_RIDGE, gram(1, 9), factor, (Centring(some, some, some[:0]),)
+    )
     centring = np.eye(7)
     centring[1:4, 1:4] -= 1 / 3
     bread = centring @ np.linalg.pinv(gram(0, 5), 1e-10)

@@ -234,3 +234,21 @@ def test_an_earlier_fit_only_saves_time():
     frame = league(0, 600, np.linspace(-1.5, 1.5, 80))
     earlier, data = POOLED.fit(matches(frame[:150])), matches(frame)
     assert_frame_equal(POOLED.fit(data, start=earlier).tidy(), POOLED.fit(data).tidy(), atol=2e-3)
+
+
+def test_a_half_life_that_fades_nothing_gives_the_plain_fit():
+    frame = varied_frame(1, 300, 40).assign(day=np.arange(300))
+    data = matches(frame, frame["outcome"].nunique(), time="day")
+    plain, fading = (bt.Model(bt.Abilities(pool=True), half_life=h).fit(data) for h in (None, 1e7))
+    assert fading.tidy()["estimate"].to_numpy() == pytest.approx(plain.tidy()["estimate"], abs=2e-3)
+
+
+def test_an_item_that_has_faded_away_does_not_blur_the_others():
+    rng = np.random.default_rng(0)
+    first, second = pairings(rng, 3000, 20)
+    first[:6] = 20
+    frame = played(rng, first, second, (first - second) / 10, 2, day=np.arange(3000))
+    fit = bt.Model(bt.Abilities(), half_life=200).fit(matches(frame, time="day"))
+    pair = named([5, 6])
+    apart = np.hypot(*fit.ranking().set_index("item")["std_error"][pair])
+    assert apart == pytest.approx(fit.contrast(*pair)["std_error"], rel=0.1)

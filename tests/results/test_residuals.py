@@ -31,6 +31,13 @@ def test_misfit_follows_from_the_predicted_levels(family):
     assert fit.misfit().set_index("item").loc[SEASON.items[0]].tolist() == approx(by_hand)
 
 
+def test_half_wins_leave_misfit_near_one():
+    season, _ = bt.datasets.simulate_league(n_rounds=10)
+    assert np.mean(season.outcome == 2) > 0.15
+    fit = bt.Model(bt.Order(), bt.Abilities(), family="binary").fit(season)
+    assert fit.misfit()["infit"].mean() == approx(1, abs=0.04)
+
+
 def test_misfit_by_subject_needs_subjects():
     with pytest.raises(bt.DataError, match="subject="):
         BASIC.fit(SEASON).misfit(by="subject")

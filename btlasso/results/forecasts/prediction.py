@@ -136,8 +136,6 @@ def _stand_ins(encoding: Encoding, block: Block, means: dict[tuple[int, int], in
         return means.setdefault((start, stop), encoding.size + len(means))
 
     def population(block: Block) -> int:
-        if block.founders is not None:  # the entrants' mean is zero, as the anchor is
-            return encoding.size - 1
         learnt = block.centre if block.entry is None else block.entry
         return learnt if block.pooled and learnt is not None else mean_of(block.start, block.stop)
 
