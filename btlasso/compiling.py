@@ -63,17 +63,21 @@ def _compiled(function: _Function, **options: Any) -> _Function:
 
 
 def _survive_damaged_cache(dispatcher: Any) -> None:
-    """Make a kernel whose cache cannot be read empty it and compile again."""
+    """Make a kernel whose cache is unreadable or wrong empty it and compile again."""
     load_or_compile = dispatcher.compile
 
     def compile(signature: Any) -> Any:
         try:
-            return load_or_compile(signature)
+            compiled = load_or_compile(signature)
+            # Two first runs at once may save to one file, which then holds another family's kernel.
+            if signature in dispatcher.signatures or not isinstance(signature, tuple):
+                return compiled
         except NumbaError:
             raise
         except Exception:  # a damaged pickle can raise anything
-            dispatcher.recompile()
-            return load_or_compile(signature)
+            pass
+        dispatcher.recompile()
+        return load_or_compile(signature)
 
     dispatcher.compile = compile
 

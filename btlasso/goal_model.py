@@ -72,7 +72,7 @@ class GoalModel:
         check_choice("prior", self.prior, get_args(Prior))
         for option in ("inflate_draws", "drift"):
             check_choice(option, getattr(self, option), (False, True))
-        needs = {"shared_rate": "bivariate", "proxy": "poisson"}
+        needs = {"shared_rate": "bivariate", "inflate_draws": "bivariate", "proxy": "poisson"}
         for option, family in needs.items():
             if (value := getattr(self, option)) and self.family != family:
                 raise ModelError(Option(option, value), " needs ", Option("family", family))

@@ -17,7 +17,7 @@ from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
 from .fitting.grid import Grid, Lambdas, given_lambdas
 from .fitting.prepared import prepare
-from .fitting.procedure import Procedure, carry_out
+from .fitting.procedure import Procedure, Stage, carry_out
 from .fitting.tuning import FoldsLike, about_edges, in_folds
 from .parallel import progress_bar, run_tasks
 from .results.crossval import CrossValidation
@@ -219,10 +219,8 @@ class Model:
         check_choice("prune", prune, (True, False))
         fitter, lambdas = self._fitter(data, lambdas, Option("lambdas"))
         model, (sample, labels) = fitter.model, in_folds(fitter.design, folds, seed)
-        has_groups = fitter.design.penalised and self.spec.norm == "l1"
-        procedure = Procedure(
-            model.lambdas(lambdas), metric, rule, "pruned" if prune and has_groups else "optimum"
-        )
+        stage: Stage = "pruned" if prune and fitter.design.has_groups else "optimum"
+        procedure = Procedure(model.lambdas(lambdas), metric, rule, stage)
         run = partial(run_tasks, n_jobs=n_jobs, progress=progress, label="Cross-validation")
         choice, grid = carry_out(procedure, model, sample, run), procedure.lambdas
         assert choice.scores is not None

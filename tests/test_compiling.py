@@ -80,6 +80,18 @@ def test_a_damaged_cache_is_replaced(start, tmp_path, suffix):
     assert outcome(start()) == (2, False)
 
 
+def test_a_cached_kernel_for_other_types_is_replaced(start, tmp_path):
+    calls = "halve(np.int8(4)) + halve(np.int64(1000))"
+    kernel = "@kernel\ndef halve(number):\n    return number // 2\n"
+    (tmp_path / "caller.py").write_text(
+        f"import numpy as np\nfrom btlasso.compiling import kernel\n{kernel}print({calls})"
+    )
+    assert outcome(start()) == (502, True)
+    first, second = sorted(tmp_path.glob("__pycache__/*.nbc"))
+    second.write_bytes(first.read_bytes())
+    assert outcome(start()) == (502, True)
+
+
 def test_the_solvers_run_without_compiling():
     tests = Path(__file__).parent / "solvers" / "test_solvers.py"
     script = f"""

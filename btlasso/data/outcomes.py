@@ -20,7 +20,7 @@ TWO_LEVELS = ("win", "loss")
 _DRAWS = ("draw", "drawn", "tie", "tied", "both bad", "bothbad")
 _POINTS = r"(?:\d*1/2|\d+(?:[.,]5)?)"  # chess has halves, and the key of ½ is 1/2
 _SCORELINE = re.compile(rf"(?:\(\d+\) ?)?({_POINTS}) ?[-:] ?({_POINTS})((?:[ ,(\[*†‡a-z].*)?)")
-_SHOOTOUT = re.compile(r"\b(?:p|pens?|penalties|pso|so|tab|i ?e|n ?e)\b")
+_SHOOTOUT = re.compile(r"\b(?:p|pens?|penalties|pso|so|tab|i\.? ?e|n\.? ?e)\b")
 _UNFINISHED = re.compile(r"\b(?:ab[ad]|canc|postp|susp|void)")
 
 

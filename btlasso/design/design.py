@@ -55,6 +55,11 @@ class Design:
         """The model."""
         return self.encoding.spec
 
+    @property
+    def has_groups(self) -> bool:
+        """Whether a penalty acts that can make coefficients equal."""
+        return self.penalised and self.spec.norm == "l1"
+
     @cached_property
     def is_mirrored(self) -> Bools:
         """Which comparisons have their sides the other way round in their row of `problem`."""

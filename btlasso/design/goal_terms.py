@@ -65,6 +65,8 @@ def goal_terms(
         Parameter(name, (predictor,), *numbers)
         for predictor, (name, *numbers) in enumerate(family.extras, 2)
     ]
-    if shared_rate in ("teams", "both"):  # they join the first, the shared rate, or replace it
-        own[shared_rate == "both" : 1] = [TeamEffect(TEAM_SHARED, pool)]
+    if shared_rate in ("teams", "both"):
+        own.insert(1, TeamEffect(TEAM_SHARED, pool))
+    if shared_rate == "teams":
+        del own[0]  # the shared rate's intercept
     return MEAN, HOME, TeamEffect("Attack", pool, drift), TeamEffect("Defence", pool, drift), *own

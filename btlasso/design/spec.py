@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
-from typing import get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -81,8 +81,8 @@ class Spec:
     def family_for(self, n_levels: int) -> Family:
         """The outcome family, for data with so many levels."""
         if self.of_goals:
-            return goal_family(self.family, self.inflate_draws)
-        return paired_family(self.family, n_levels, self.link)
+            return goal_family(cast(GoalName, self.family), self.inflate_draws)
+        return paired_family(cast(PairedName, self.family), n_levels, self.link)
 
     @cached_property
     def of_goals(self) -> bool:

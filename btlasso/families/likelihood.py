@@ -19,6 +19,7 @@ Shared: TypeAlias = tuple[float, float, float, float]
 # The columns of `level_totals`: the derivatives in a, b, aa, ab and bb, and then the `Shared`.
 BY_A, BY_B, BY_AA, _SHARED = 0, 1, 2, 5
 N_COLUMNS = _SHARED + 4
+N_KNOWN = 2 + 4  # the columns of `known`: a level's last a and b, and its `Shared` there
 
 
 class Row(NamedTuple):
@@ -37,13 +38,18 @@ class Row(NamedTuple):
 class Likelihood(NamedTuple):
     """A family as kernels take it. Level k has a = sign[k, 0] β[slot[k, 0]], and b likewise.
 
-    Each family has a subclass, whose attribute `family` leads back to it.
+    Each family has a subclass that sets `family`.
     """
 
     slot: Ints
     sign: Floats
     n_thresholds: int
     is_probit: bool
+
+    @property
+    def family(self) -> Any:
+        """The class of the family."""
+        raise NotImplementedError
 
 
 def _level(likelihood: Any, level: int, a: float, b: float) -> Shared:
@@ -54,7 +60,8 @@ def _row(likelihood: Any, level: int, shared: Shared, eta: float) -> Row:
     return likelihood.family.row(likelihood.is_probit, level, shared, eta)
 
 
-# Not strict, as numba would want the annotations on the lambdas too.
+# `instance_class` is the class behind a named tuple's numba type. The overloads are not strict, as
+# numba would then want the annotations on the lambdas too.
 @overload(_level, jit_options=INNER, strict=False)
 def _compile_level(likelihood: Any, level: Any, a: Any, b: Any) -> Callable[..., Shared]:
     own = likelihood.instance_class.family.level
@@ -121,7 +128,7 @@ def fill_rows(
     curvature: Floats,
     factor: Floats,
 ) -> None:
-    """Each row's `Row`, as arrays. ``known[k]`` keeps level k's last a, b and `Shared`."""
+    """Each row's `Row`, as arrays. `known` spares working out a level's `Shared` again."""
     n_predictors = eta.shape[1]
     for i in range(len(eta)):
         level = int(observed[i, 0])

@@ -12,7 +12,7 @@ from ..choices import Link
 from ..compiling import inner
 from ..errors import ModelError, Option
 from .base import Derivatives, Family
-from .likelihood import Likelihood, Row, Shared, fill_rows
+from .likelihood import N_KNOWN, Likelihood, Row, Shared, fill_rows
 
 _ROWS_AT_ONCE = 16_384  # they stay in the processor's cache
 
@@ -88,7 +88,7 @@ class PairedFamily(Family):
         return table.slot[:, :width].take(level, axis=0), table.sign[:, :width].take(level, axis=0)
 
     def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
-        known = np.full((len(self.compiled.slot), 6), np.nan)
+        known = np.full((len(self.compiled.slot), N_KNOWN), np.nan)
         for low in range(0, len(eta), _ROWS_AT_ONCE):
             rows = slice(low, low + _ROWS_AT_ONCE)
             loss, slope, curvature = (part[rows] for part in out)

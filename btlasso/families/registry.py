@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, get_args
 
 from ..choices import GoalName, Link, PairedName
-from ..errors import ModelError, Option, check_choice
+from ..errors import check_choice
 from .goals import GoalFamily
 from .paired import PairedFamily
 
@@ -15,7 +15,7 @@ def _named(name: str) -> Any:
 
 
 @cache
-def paired_family(name: str, n_levels: int, link: Link = "logit") -> PairedFamily:
+def paired_family(name: PairedName, n_levels: int, link: Link = "logit") -> PairedFamily:
     """The family of that name, for data whose outcome has `n_levels` levels."""
     check_choice("family", name, get_args(PairedName))
     check_choice("link", link, get_args(Link))
@@ -23,9 +23,7 @@ def paired_family(name: str, n_levels: int, link: Link = "logit") -> PairedFamil
 
 
 @cache
-def goal_family(name: str, inflate_draws: bool = False) -> GoalFamily:
-    """The family of that name. With `inflate_draws`, "bivariate" has extra draws mixed in."""
+def goal_family(name: GoalName, inflate_draws: bool = False) -> GoalFamily:
+    """The family of that name. With `inflate_draws`, it is the bivariate one with extra draws."""
     check_choice("family", name, get_args(GoalName))
-    if inflate_draws and name != "bivariate":
-        raise ModelError(Option("inflate_draws", True), " needs ", Option("family", "bivariate"))
     return _named("inflated" if inflate_draws else name)()

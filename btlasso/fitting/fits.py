@@ -18,12 +18,14 @@ from ..inference.approximation import Approximation, at_mode
 from ..inference.gaussian import FromPrecision, Gaussian
 from ..inference.posterior import LARGEST_EXACT, for_forecasts, for_intervals, is_exact
 from ..solvers.problem import Solution
+from . import pruning
 from .bounds import find_unbounded
 from .estimate import NO_GAUSSIAN, Estimate, Evidence, FitInfo, Lazy
 from .fused import FusedModel
 from .hypotheses import TermTest, run_tests
 from .prepared import Prepared, about_unbounded, prepare
 from .procedure import Stage
+from .sample import Sample
 from .smooth import Bounded
 
 
@@ -107,6 +109,16 @@ class Fitter:
         estimates[-1] = replace(estimates[-1], df=df, evidence=evidence)
         notes = *self.info.notes, *self._about_zero(free)
         return replace(self.info, notes=notes), tuple(estimates)
+
+    def refit(self, estimate: Estimate, *, prune: bool) -> tuple[FitInfo, Estimate] | None:
+        """The records of an estimate's groups without the penalty, or None if nothing changes."""
+        design, beta = self.design, estimate.beta
+        if prunes := prune and design.has_groups and estimate.stage != "pruned":
+            beta = pruning.prune(self.model, Sample.of(design), beta)
+        elif not estimate.is_shrunk:
+            return None
+        groups = pruning.refit(self.model, beta, design.problem.weight)
+        return self.refitted(estimate.lam, "pruned" if prunes else "refit", *groups)
 
     def refitted(
         self, lam: float, stage: Stage, bounded: Bounded, tie: Ints

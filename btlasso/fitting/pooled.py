@@ -95,7 +95,9 @@ class PooledModel:
         beta = at_mode(problem.tied(common), beta, variance).beta
         problem = problem.tied(design.starting(weight, beta, self.tie)[1])
         point, system = evaluate(problem, problem.variables(beta)), None
-        candidates = np.append(self.least > 0, False)[problem.prior.spread]
+        # Of two items, either could be called the outlier.
+        has_several = np.bincount(problem.prior.spread + 1, minlength=len(variance) + 1)[1:] > 2
+        candidates = np.append((self.least > 0) & has_several, False)[problem.prior.spread]
         bound = scipy.special.ndtri(_OUTLIER_LEVEL / 2 / max(candidates.sum(), 1)) ** 2
         for _ in range(_MOST_OUTLIERS if candidates.any() else 0):
             prior, precision = problem.prior, problem.prior.precision(variance)

@@ -64,7 +64,7 @@ def approximate(
     propagate : use expectation propagation, and not the curvature at the mode.
     tolerance : the root-mean-square change of η, and the change of a log σ², that counts as none.
     """
-    point = evaluate(problem, problem.variables(start))
+    point, first_variance = evaluate(problem, problem.variables(start)), variance
     system, n_nodes, damping, moves = None, 0, _DAMPING, np.zeros_like(point.eta)
     stride, step = np.ones(len(variance)), np.zeros(len(variance))
     for _ in range(_MOST_ROUNDS):
@@ -104,7 +104,7 @@ def approximate(
             point = update_sites(problem, point, of_rows, n_nodes, damping)
     if propagate:  # it has no guarantee of settling, which the mode has
         return approximate(
-            problem, start, variance, hyperprior, propagate=False, tolerance=tolerance
+            problem, start, first_variance, hyperprior, propagate=False, tolerance=tolerance
         )
     # Spreads that circle between two modes are as good anywhere on their way.
     fit = at_mode(problem, point.beta[problem.variable], variance)

@@ -18,7 +18,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sum_by
 from ..families import Family
-from ..solvers.problem import residual_tolerance
+from ..solvers.problem import loss_rounding, residual_tolerance
 from ..ties import nearest_variables, number_ties
 from . import kernels
 
@@ -117,7 +117,7 @@ class SmoothProblem:
     @cached_property
     def rounding(self) -> float:
         """The loss's rounding error where it is small. That of a high score has large terms."""
-        return 4e-15 * float(self.weight.sum()) + 1e-12 * float((self.weight @ self.observed).sum())
+        return loss_rounding(self.weight) + 1e-12 * float((self.weight @ self.observed).sum())
 
     def reweighted(self, weight: Floats) -> Self:
         """The rows that have a positive new weight."""

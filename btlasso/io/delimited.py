@@ -19,11 +19,14 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp1254", "cp1251", "cp932", "gb18030")
 _FIRST_LINES = re.compile(rb"[\r\n]*+(?:[^\r\n]*+[\r\n]*+){%d}" % (2 * SAMPLE_ROWS))
 _SAMPLE_CHARACTERS = 10_000  # sniffing slows down sharply on long lines
+_MARKS = ",;\t|"
 _BLOCK_BYTES = 2**24  # which no row may exceed
 _QUOTED = rb'"(?:[^"]++|"")*+'
 _QUOTED_CELL = re.compile(rb'(?<![^,;\t| \r\n])%b"?' % _QUOTED)
 _PADDED = re.compile(' +"')
 _TEXT = pa.dictionary(pa.int32(), pa.string())
+# An accented Latin letter in UTF-8, inside a word.
+_UTF8_LETTER = re.compile(rb"[a-z][\xc3-\xc5][\x80-\xbf]|[\xc3-\xc5][\x80-\xbf][a-z]")
 
 
 def read_delimited(
@@ -71,7 +74,18 @@ def _as_utf8(raw: bytes, encoding: str | None) -> tuple[bytes, Origin]:
     is_ready = not encoding and taken in ("ascii", "utf-8")
     if taken is None or b"\0" in (text := raw if is_ready else raw.decode(taken).encode()):
         raise DataError("it is not plain text; save it again as CSV or xlsx")
-    return text, Origin(None if encoding or taken in _UNICODE else taken)
+    if encoding or taken in _UNICODE:
+        return text, Origin()
+    if mixed := _UTF8_LETTER.search(raw):
+        raise DataError(
+            f"line {_line(raw, mixed.start())} is in UTF-8 and other lines are not, which would "
+            "split names in two; save all of it as UTF-8, or read its parts as separate files"
+        )
+    return text, Origin(taken)
+
+
+def _line(text: bytes, position: int) -> int:
+    return len(text[: position + 1].splitlines())
 
 
 def _start(text: bytes) -> bytes:
@@ -84,8 +98,12 @@ def _sniff(text: bytes) -> str:
     start = _QUOTED_CELL.sub(b'"text"', _start(text))  # prose would outweigh the table around it
     lines = [line for line in start.decode().splitlines() if line.strip()][:SAMPLE_ROWS]
     sample = "\n".join(lines)[:_SAMPLE_CHARACTERS]
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ")
-    return (dialect and dialect.delimiter) or ","  # a single column has none
+    # Names such as "Lee / Park" look like cells between spaces, so a mark on all lines goes first.
+    marks = [
+        mark for mark in _MARKS if all(mark in line for line in lines[:1] + lines[-3:])
+    ] or _MARKS + " "
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+    return (dialect and dialect.delimiter) or marks[0]  # a single column has none
 
 
 def _checked(delimiter: str) -> str:
@@ -113,8 +131,7 @@ def _check_quotes(text: bytes, delimiter: str) -> None:
     mark = re.escape(delimiter.encode())
     for cell in re.finditer(rb'(?<![^%b\r\n])%b(")?' % (mark, _QUOTED), text):
         if cell[1] is None:
-            line = len(text[: cell.start() + 1].splitlines())
-            raise DataError(f"line {line} opens a quote that is never closed")
+            raise DataError(f"line {_line(text, cell.start())} opens a quote that is never closed")
 
 
 def _has_row_names(head: Head, text: bytes, delimiter: str) -> bool:

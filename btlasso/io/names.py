@@ -25,10 +25,9 @@ _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF, *range
 # What word processors make of apostrophes, quotes, hyphens and slashes.
 _TYPEWRITTEN = str.maketrans("‘’ʼ“”‐–—−⁄", "'''\"\"----/")
 _MARKS = re.compile(r"(?<=\S)(?: ?(?:\([^()]*\)|\[[^\[\]]*\]|[*†‡]))+$")
-# Punctuation that stands for a space, as in Saint-Etienne or model_a, and that which stands for
-# nothing, as in F.C. Before a digit it always counts, since 3.5 is not 35.
-_JOINING = re.compile(r"[-_.,](?<=\w.)(?<!\b\w\.)(?=[^\W\d_])")
-_SPARE = re.compile(r"[.,](?<=\w.)(?!\d)")
+# An underscore stands for a space, as in model_a, and a last full stop for nothing. Other marks
+# count, since a.b@x.org is not ab@x.org.
+_UNDERSCORE, _FULL_STOP = re.compile(r"_(?<=\w_)(?=\w)"), re.compile(r"(?m)\.$(?<=[^\W\d]\.)")
 # How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
 _GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)
@@ -116,7 +115,7 @@ def without_marks(text: str) -> str:
 
 
 def name_key(name: object) -> str:
-    """The key by which names match, whatever their case, spacing, punctuation and Unicode form.
+    """The key by which names match, whatever their case, spacing, typography and Unicode form.
 
     The numbers 7 and 7.0 and the text ``"7"`` share a key.
     """
@@ -136,7 +135,7 @@ def _fold_all(texts: Sequence[str]) -> list[str]:
 def _fold(text: str) -> str:
     if not text.isascii():
         text = normalize("NFKC", normalize("NFKC", text).casefold()).translate(_TYPEWRITTEN)
-    return _SPARE.sub("", _JOINING.sub(" ", text.lower()))
+    return _FULL_STOP.sub("", _UNDERSCORE.sub(" ", text.lower()))
 
 
 def garbled_twins(names: Sequence[str]) -> set[str]:

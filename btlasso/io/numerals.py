@@ -17,10 +17,10 @@ from .names import clean, name_key
 
 # Name keys that say "no value" in a column of labels, and those that do so among numbers or dates.
 NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
-NO_VALUE = NO_LABEL | {"none", "nat", "-", "--", "–", "—", "?", ".", "\\n"}
+NO_VALUE = NO_LABEL | {"none", "n.a", "nat", "-", "--", "–", "—", "?", ".", "\\n"}
 # What stands in for a name, and for the date or result of a match that has not been played.
 NO_NAME = frozenset({"", "-", "--", "---", "?", "??", "???", "n/a", "#n/a", "tba", "tbc", "tbd"})
-UNPLAYED = NO_VALUE | NO_NAME | {"v", "vs", "p p", "*", "postponed", "cancelled"}
+UNPLAYED = NO_VALUE | NO_NAME | {"v", "vs", "p-p", "*", "postponed", "cancelled"}
 
 _UNITS = " %$€£¥"
 # Three digits after the point may be thousands.

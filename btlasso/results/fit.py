@@ -8,8 +8,6 @@ import pandas as pd
 
 from ..choices import Measure
 from ..data import Comparisons
-from ..fitting import pruning
-from ..fitting.sample import Sample
 from ..report import Section
 from . import chi_square, tables
 from .fitted import Fitted
@@ -88,14 +86,8 @@ class Fit(Fitted):
         True
         """
         fitter = self.fitter_for(data, "refit")
-        model, beta = fitter.model, self.estimate.beta
-        has_groups = self.info.penalised and self.info.encoding.spec.norm == "l1"
-        if prunes := prune and has_groups and self.estimate.stage != "pruned":
-            beta = pruning.prune(model, Sample.of(fitter.design), beta)
-        elif not self.estimate.is_shrunk:
-            return self
-        refitted = pruning.refit(model, beta, fitter.design.problem.weight)
-        return Fit(*fitter.refitted(self.lam, "pruned" if prunes else "refit", *refitted), fitter)
+        records = fitter.refit(self.estimate, prune=prune)
+        return Fit(*records, fitter) if records else self
 
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""

@@ -54,16 +54,17 @@ def solve_convex(
 def _smooth_part(problem: Problem, beta: Any) -> Any:
     import cvxpy as cp
 
-    rows, family = problem.rows, problem.family
-    convex_losses = family.family.convex_losses  # type: ignore[attr-defined]
+    rows, (slot, sign, *_) = problem.rows, problem.likelihood
     design = rows.matrix(len(problem.tie))
     total = problem.ridge.strength @ cp.square(beta) / 2
     if len(links := problem.ridge.links):
         total += problem.ridge.link_strength @ cp.square(beta[links[:, 0]] - beta[links[:, 1]]) / 2
     for level in np.unique(rows.level).tolist():
         here = rows.level == level
-        a, b = (family.sign[level, side] * beta[family.slot[level, side]] for side in (0, 1))
-        losses = convex_losses(level, len(family.slot), design[here] @ beta, a, b)
+        a, b = (sign[level, side] * beta[slot[level, side]] for side in (0, 1))
+        losses = problem.likelihood.family.convex_losses(
+            level, len(slot), design[here] @ beta, a, b
+        )
         total += rows.weight[here] @ losses
     return total
 

@@ -59,7 +59,7 @@ def solve_factored(
     advance: Callable[[int], None],
 ) -> Solution:
     """As `solve_newton`."""
-    rows, family, penalty, ridge, _, _ = problem
+    rows, likelihood, penalty, ridge, _, _ = problem
     (n_rows, width), size = rows.column.shape, len(start)
     n_members, n_cut = len(penalty.members), 0 if penalty.squared else penalty.largest_set
     work = _Work(
@@ -79,9 +79,9 @@ def solve_factored(
     state = work.state[0]
     state["tolerance"], state["rounding"] = problem.tolerance, problem.rounding
     state["precision"], state["least_curvature"] = precision, problem.least_curvature
-    state["loss"], state["smooth"] = evaluate(rows, family, ridge, beta, work.local, gradient)
+    state["loss"], state["smooth"] = evaluate(rows, likelihood, ridge, beta, work.local, gradient)
     state["penalty"] = regroup(penalty, beta, work.groups)
-    diagonal(rows, family, ridge, work.local, mass)
+    diagonal(rows, likelihood, ridge, work.local, mass)
 
     # Come back to Python several times a second, for Ctrl-C and the progress bar.
     budget = 1 + int(2e8 / (n_rows * (width**2 + 50) + size**3 / 50))
@@ -203,21 +203,21 @@ def _renew(
     problem: Problem, lam: float, work: _Work, full: Floats | None, size: int, fresh: bool
 ) -> None:
     """Factor the Hessian in the present variables; unless `fresh`, from `full` as it is."""
-    rows, family, penalty, ridge, _, _ = problem
+    rows, likelihood, penalty, ridge, _, _ = problem
     states, local, _, _, cholesky, variable, vectors, _ = work
     for j in range(len(variable)):
         cholesky.variable[j], variable[j] = variable[j], j
     if fresh:
-        diagonal(rows, family, ridge, local, vectors[_MASS])
+        diagonal(rows, likelihood, ridge, local, vectors[_MASS])
         if full is not None:
-            assemble(rows, family, local, variable, len(variable), full)
+            assemble(rows, likelihood, local, variable, len(variable), full)
     states[0].factored = 1
     damping = 0.0
     while True:
         if full is not None:
             reduce(full, cholesky.variable, size, cholesky.matrix)
         else:
-            assemble(rows, family, local, cholesky.variable, size, cholesky.matrix)
+            assemble(rows, likelihood, local, cholesky.variable, size, cholesky.matrix)
         add_quadratic(
             ridge, penalty, lam, cholesky.variable, size, cholesky.matrix, vectors[_SCRATCH]
         )
@@ -229,7 +229,7 @@ def _renew(
 @inlined
 def _backtrack(problem: Problem, lam: float, work: _Work) -> None:
     """Move towards the point that `walk` left in the forces, as far as the objective falls."""
-    rows, family, penalty, ridge, _, unit = problem
+    rows, likelihood, penalty, ridge, _, unit = problem
     state, vectors = work.state[0], work.vectors
     beta, gradient = vectors[_BETA], vectors[_GRADIENT]
     before = state.smooth + lam * state.penalty
@@ -241,7 +241,7 @@ def _backtrack(problem: Problem, lam: float, work: _Work) -> None:
         state.step = max(state.step, abs(vectors[_STEP, j]) * unit[j])
     rounding = 1e-12 * before + state.rounding
     for attempt in range(80):
-        state.loss, state.smooth = evaluate(rows, family, ridge, beta, work.local, gradient)
+        state.loss, state.smooth = evaluate(rows, likelihood, ridge, beta, work.local, gradient)
         state.penalty = regroup(penalty, beta, work.groups)
         if attempt == 0:
             promised += lam * state.penalty

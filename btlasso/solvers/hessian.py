@@ -19,7 +19,7 @@ class Hessian:
         self.variable, self.size = number_ties(problem.tie)
         self.local = Local.blank(problem)
         gradient = np.empty(len(beta))
-        evaluate(problem.rows, problem.family, problem.ridge, beta, self.local, gradient)
+        evaluate(problem.rows, problem.likelihood, problem.ridge, beta, self.local, gradient)
 
     def dense(self, lam: float = 0.0) -> Floats:
         """The whole matrix, with a squared penalty's part at `lam`."""
@@ -30,7 +30,7 @@ class Hessian:
     def diagonal(self) -> Floats:
         """The diagonal, by coefficient."""
         out = np.empty(len(self.variable))
-        diagonal(self.problem.rows, self.problem.family, self.problem.ridge, self.local, out)
+        diagonal(self.problem.rows, self.problem.likelihood, self.problem.ridge, self.local, out)
         return out
 
 
@@ -44,7 +44,7 @@ def _fill(
     matrix: Floats,
     scratch: Floats,
 ) -> None:
-    assemble(problem.rows, problem.family, local, variable, size, matrix)
+    assemble(problem.rows, problem.likelihood, local, variable, size, matrix)
     add_quadratic(problem.ridge, problem.penalty, lam, variable, size, matrix, scratch)
 
 
@@ -63,12 +63,12 @@ def solve_damped(
     H is the Hessian in `size` variables, and its diagonal `mass` is the preconditioner. The
     arrays and the answer go by coefficient.
     """
-    rows, family, _, ridge, _, _ = problem
+    rows, likelihood, _, ridge, _, _ = problem
     mass, product = sum_by(variable, mass, size + 1), np.empty(len(variable))
     inverse = np.append(1 / mass[:size], 0.0)
 
     def times(direction: Floats) -> Floats:
-        multiply(rows, family, ridge, local, direction[variable], product)
+        multiply(rows, likelihood, ridge, local, direction[variable], product)
         return sum_by(variable, product, size + 1) + damping * mass * direction
 
     vector = sum_by(variable, vector, size + 1)

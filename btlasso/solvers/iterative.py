@@ -49,7 +49,7 @@ def _minimise(
 
     `model` is the problem whose Hessian gives the steps.
     """
-    rows, family, penalty, ridge, tie, unit = model
+    rows, likelihood, penalty, ridge, tie, unit = model
     tolerance, (network, largest_direct) = model.tolerance, cutting_room(penalty)
     mass, variable = np.empty(len(tie)), np.empty_like(tie)
     before, moved, regrouped = math.inf, 0.0, True  # the last step's residual, length and effect
@@ -61,7 +61,7 @@ def _minimise(
         close = residual * moved <= precision * before or polished > MOST_POLISHING
         settled = residual <= tolerance and close
         if iteration == 0 or moved > 0.1:
-            diagonal(rows, family, ridge, point.local, mass)
+            diagonal(rows, likelihood, ridge, point.local, mass)
 
         # Cuts wait until the last ones have been acted on, or groups would split and merge in turn.
         groups, force, surplus = point.groups.copy(), point.force(lam), 0.0

@@ -20,10 +20,10 @@ class Conditions:
         local: Local | None = None,
     ) -> None:
         """The `groups` and `local` of a point nearby save time, and are overwritten."""
-        rows, family, penalty, ridge, _, _ = self.problem = problem
+        rows, likelihood, penalty, ridge, _, _ = self.problem = problem
         self.beta, self.gradient = beta, np.empty(len(beta))
         self.local = local or Local.blank(problem)
-        self.loss, self.smooth = evaluate(rows, family, ridge, beta, self.local, self.gradient)
+        self.loss, self.smooth = evaluate(rows, likelihood, ridge, beta, self.local, self.gradient)
         self.groups = groups or Groups.blank(penalty)
         self.penalty = regroup(penalty, beta, self.groups)
 

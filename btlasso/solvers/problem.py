@@ -30,6 +30,11 @@ def residual_tolerance(weight: Floats) -> float:
     return max(1e-6 * min(1.0, total / len(weight)), 1e-13 * total)
 
 
+def loss_rounding(weight: Floats) -> float:
+    """The loss's rounding error where it is small: each row adds some, however well fitted."""
+    return 4e-15 * float(weight.sum())
+
+
 class Rows(NamedTuple):
     """The comparisons, each with the same number of (coefficient, value) entries."""
 
@@ -41,6 +46,7 @@ class Rows(NamedTuple):
     def reweighted(self, weight: Floats) -> "Rows":
         """The rows that have a positive new weight. Equal counts lie together, to share a log."""
         kept = np.flatnonzero(weight)
+        # Bytes sort in linear time, and nearly all counts fit into one.
         kept = kept[np.minimum(weight[kept], 255).astype(np.uint8).argsort(kind="stable")]
         return Rows(self.column[kept], self.value[kept], self.level[kept], weight[kept])
 
@@ -121,7 +127,7 @@ class Problem(NamedTuple):
     """All that a solver needs but λ."""
 
     rows: Rows
-    family: Likelihood
+    likelihood: Likelihood
     penalty: Penalty
     ridge: Ridge
     tie: Ints  # for unpenalised coefficients: the first one that it must equal, or FIXED
@@ -139,8 +145,8 @@ class Problem(NamedTuple):
 
     @property
     def rounding(self) -> float:
-        """The loss's rounding error where it is small: each row adds some, however well fitted."""
-        return 4e-15 * float(self.rows.weight.sum())
+        """The loss's rounding error where it is small."""
+        return loss_rounding(self.rows.weight)
 
     @property
     def least_curvature(self) -> float:

@@ -163,7 +163,7 @@ def _smooth(
     gradient: Floats,
 ) -> float:
     """The differentiable part of the objective, which includes a squared penalty."""
-    _, value = evaluate(problem.rows, problem.family, problem.ridge, beta, local, gradient)
+    _, value = evaluate(problem.rows, problem.likelihood, problem.ridge, beta, local, gradient)
     if problem.penalty.squared:
         value += lam * regroup(problem.penalty, beta, groups)
         for j in range(len(beta)):

@@ -23,7 +23,7 @@ class Local(NamedTuple):
     def blank(cls, problem: Problem) -> "Local":
         """Room for a problem's derivatives."""
         n, width = problem.rows.column.shape
-        level_totals = np.zeros((len(problem.family.slot), N_COLUMNS))
+        level_totals = np.zeros((len(problem.likelihood.slot), N_COLUMNS))
         return cls(
             np.empty(n), np.zeros((n, 3)), level_totals, np.empty(width, np.int64), np.empty(width)
         )
@@ -31,7 +31,7 @@ class Local(NamedTuple):
 
 @kernel
 def evaluate(
-    rows: Rows, family: Likelihood, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
+    rows: Rows, likelihood: Likelihood, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
 ) -> tuple[float, float]:
     """Fill `local` and `gradient`. Return the loss, and the loss with the ridge."""
     column, value, slope = rows.column, rows.value, local.slope
@@ -42,16 +42,18 @@ def evaluate(
             eta += value[i, c] * beta[column[i, c]]
         slope[i] = eta
     loss = sum_by_level(
-        family, beta, rows.level, rows.weight, slope, local.curvature, local.level_totals
+        likelihood, beta, rows.level, rows.weight, slope, local.curvature, local.level_totals
     )
     total = loss + apply_ridge(ridge, beta, gradient)
     for i in range(n):
         row_slope = slope[i]
         for c in range(width):
             gradient[column[i, c]] += row_slope * value[i, c]
-    for k in range(len(family.slot)):
+    for k in range(len(likelihood.slot)):
         for side in range(2):
-            gradient[family.slot[k, side]] += family.sign[k, side] * local.level_totals[k, side]
+            gradient[likelihood.slot[k, side]] += (
+                likelihood.sign[k, side] * local.level_totals[k, side]
+            )
     return loss, total
 
 
@@ -79,7 +81,7 @@ def apply_ridge(ridge: Ridge, vector: Floats, out: Floats) -> float:
 
 
 @kernel
-def diagonal(rows: Rows, family: Likelihood, ridge: Ridge, local: Local, out: Floats) -> None:
+def diagonal(rows: Rows, likelihood: Likelihood, ridge: Ridge, local: Local, out: Floats) -> None:
     """The Hessian's diagonal, kept positive, without the sum-zero terms."""
     for j in range(len(out)):
         out[j] = ridge.strength[j] + 1e-100
@@ -90,27 +92,27 @@ def diagonal(rows: Rows, family: Likelihood, ridge: Ridge, local: Local, out: Fl
         bend = local.curvature[i, 0]
         for c in range(rows.column.shape[1]):
             out[rows.column[i, c]] += bend * rows.value[i, c] * rows.value[i, c]
-    for k in range(len(family.slot)):
+    for k in range(len(likelihood.slot)):
         for side in range(2):
-            out[family.slot[k, side]] += (
-                abs(family.sign[k, side]) * local.level_totals[k, BY_AA + 2 * side]
+            out[likelihood.slot[k, side]] += (
+                abs(likelihood.sign[k, side]) * local.level_totals[k, BY_AA + 2 * side]
             )
 
 
 @kernel
 def multiply(
-    rows: Rows, family: Likelihood, ridge: Ridge, local: Local, vector: Floats, out: Floats
+    rows: Rows, likelihood: Likelihood, ridge: Ridge, local: Local, vector: Floats, out: Floats
 ) -> None:
     """The Hessian times a vector, without forming the Hessian."""
     column, value, curvature = rows.column, rows.value, local.curvature
-    slot, sign = family.slot, family.sign
+    slot, sign = likelihood.slot, likelihood.sign
     apply_ridge(ridge, vector, out)
     for i in range(len(column)):
         eta = 0.0
         for c in range(column.shape[1]):
             eta += value[i, c] * vector[column[i, c]]
         slope = curvature[i, 0] * eta
-        for side in range(2 if family.n_thresholds else 0):
+        for side in range(2 if likelihood.n_thresholds else 0):
             j = slot[rows.level[i], side]
             mixed = sign[rows.level[i], side] * curvature[i, 1 + side]
             slope += mixed * vector[j]
@@ -126,14 +128,14 @@ def multiply(
 
 @inner
 def assemble(
-    rows: Rows, family: Likelihood, local: Local, variable: Ints, size: int, matrix: Floats
+    rows: Rows, likelihood: Likelihood, local: Local, variable: Ints, size: int, matrix: Floats
 ) -> None:
     """The likelihood's Hessian in `size` variables, as the lower triangle of a flat matrix.
 
     Coefficient j equals variable ``variable[j]``, or zero if that is `size`.
     """
     column, value, curvature = rows.column, rows.value, local.curvature
-    slot, sign = family.slot, family.sign
+    slot, sign = likelihood.slot, likelihood.sign
     where, amount, one = local.row_variables, local.row_values, np.uint64(1)
     for a in range(size * size):
         matrix[a] = 0.0

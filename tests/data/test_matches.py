@@ -263,15 +263,11 @@ def test_a_long_column_keeps_its_late_names_and_its_gaps(dtype):
     ("usual", "typed"),
     [
         ("Wren", "Wren."),
-        ("St. Pauli", "St Pauli"),
-        ("St. Pauli", "St.Pauli"),
-        ("FC Köln", "F.C. Köln"),
-        ("Saint-Étienne", "Saint Étienne"),
         ("Man City", "man_city"),
-        ("Smith, J.", "Smith J"),
+        ("Smith J.", "Smith J"),
     ],
 )
-def test_punctuation_does_not_split_a_name(usual, typed):
+def test_a_last_full_stop_or_an_underscore_does_not_split_a_name(usual, typed):
     rows = {"first": [usual, typed, "Ash"], "second": ["Ash", "Ash", usual]}
     data = Comparisons.from_matches(rows | {"won": [typed, usual, "Ash"]}, outcome="won")
     assert data.items == ("Ash", usual) and data.outcome.tolist() == [0, 0, 0]
@@ -280,7 +276,7 @@ def test_punctuation_does_not_split_a_name(usual, typed):
 
 def test_signs_that_carry_meaning_keep_names_apart():
     names = ["GPT-3.5", "GPT-35", "C", "C++", "C#", "C-", "C'", ".NET", "NET", "x-1", "x 1", "1,5"]
-    names += ["were", "we're"]
+    names += ["were", "we're", "a_b", "a-b", "a.b@x.org", "ab@x.org", "N.A.", "NA"]
     data = Comparisons.from_wins({"winner": names, "loser": "15"})
     assert data.items == tuple(sorted([*names, "15"]))
 
@@ -307,7 +303,7 @@ def test_row_ids_are_refused_as_they_are_read():
         Comparisons.from_wins({"winner": np.arange(2_000_001), "loser": -1})
 
 
-@pytest.mark.parametrize("header", [("Model A", "Model B"), ("Model.A", "Model.B")])
+@pytest.mark.parametrize("header", [("Model A", "Model B"), ("MODEL_A", "MODEL_B")])
 def test_an_arena_may_spell_out_its_columns(header):
     votes = dict(zip(header, ["Ash", "Elm"], strict=True))
     data = Comparisons.from_arena(votes | {"Winner": ["Model B", "model_a", "Tie (both bad)"]})

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.special import gammaln
 
-from btlasso import ModelError
+from btlasso import GoalModel, ModelError
 from btlasso.families import MOST_GOALS, goal_family, paired_family
 
 from .common import GOALS, PAIRED, log_probabilities, rows_of
@@ -106,7 +106,7 @@ def test_choices_that_do_not_exist_are_refused():
     with pytest.raises(ModelError, match="link='cloglog' is not one of"):
         paired_family("binary", 3, "cloglog")
     with pytest.raises(ModelError, match="needs family='bivariate'"):
-        goal_family("poisson", inflate_draws=True)
+        GoalModel("poisson", inflate_draws=True)
 
 
 def test_the_names_load_without_numpy():

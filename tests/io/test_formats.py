@@ -200,3 +200,12 @@ def test_long_answers_do_not_hide_the_delimiter(saved, delimiter):
     answers = [" ".join(rng.choice(words, size)) for size in rng.integers(1, 2000, 40)]
     frame = pd.DataFrame({"model": "gpt 4", "answer": answers, "winner": "tie"})
     assert read_table(saved(frame.to_csv(sep=delimiter, index=False))).shape == (40, 3)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("pattern", ["Team {} / Partner", "Essay #{}", "Lee {}. / Park M."])
+def test_spaces_within_names_are_no_delimiter(saved, delimiter, pattern):
+    names = [pattern.format(number) for number in range(3)]
+    frame = pd.DataFrame({"winner": names, "loser": names[1:] + names[:1]})
+    found = read_table(saved(frame.to_csv(sep=delimiter, index=False)))
+    assert found.to_dict("list") == frame.to_dict("list")

@@ -252,3 +252,15 @@ def test_an_item_that_has_faded_away_does_not_blur_the_others():
     pair = named([5, 6])
     apart = np.hypot(*fit.ranking().set_index("item")["std_error"][pair])
     assert apart == pytest.approx(fit.contrast(*pair)["std_error"], rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_neither_of_two_items_is_taken_for_an_outlier(seed):
+    rng, bounds = np.random.default_rng(seed), []
+    side, (u, v) = rng.integers(2, size=30), rng.standard_normal((2, 30))
+    model = bt.Model(bt.Abilities(fuse=True), bt.ItemEffect("z"), link="probit")
+    for names in np.array([["A", "B"], ["B", "A"]]):
+        rows = {"first": names[side], "second": names[1 - side], "outcome": side, "u": u, "v": v}
+        found = model.fit(matches(rows, covariates={"z": ("u", "v")}), 0.5).intervals()
+        bounds.append(found[found["item"] == names[0]][["lower", "upper"]].to_numpy())
+    assert bounds[0] == pytest.approx(bounds[1], abs=1e-3)

@@ -53,7 +53,7 @@ def test_derivatives_match_finite_differences(family):
 @pytest.mark.parametrize("stretch", [1, 40])
 def test_the_loss_is_minus_the_log_of_the_probabilities(family, stretch):
     problem, beta = problem_at_a_point(*family)
-    rows, n = problem.rows, problem.family.n_thresholds
+    rows, n = problem.rows, problem.likelihood.n_thresholds
     beta[n:] *= stretch
     chances = paired_family(*family).probabilities(beta[:n], rows.eta(beta))
     assert chances.sum(axis=1) == pytest.approx(1)
