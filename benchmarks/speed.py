@@ -142,7 +142,8 @@ FEATURES = [
 CORES = [
     ("Bundesliga 2015/16, grid and 10 folds", "cv Buli1516"),
     ("GLES, grid and 10 folds", "cv GLES"),
-    ("Model I at the defaults, 40 bootstrap draws with 10 folds each", "bundesliga default 40"),
+    ("Model I, 40 bootstrap draws with 10 folds each", "bundesliga published 40"),
+    ("The same at the defaults", "bundesliga default 40"),
 ]
 FIRST_FIT = "import btlasso as bt; bt.Model(bt.Abilities()).fit(bt.datasets.simulate_league()[0])"
 # Title, Python's arguments, and whether numba's cache starts empty.
@@ -150,6 +151,7 @@ COMMANDS = [
     ("`import btlasso`", "-c 'import btlasso'", False),
     ("`btlasso --help`", "-m btlasso --help", False),
     ("`btlasso demo`", "-m btlasso demo --out demo --force", False),
+    ("`btlasso demo bundesliga`", "-m btlasso demo bundesliga --out demo --force", False),
     ("The first unpenalised fit after installing", f"-c '{FIRST_FIT}'", True),
     ("The first `btlasso demo` after installing", "-m btlasso demo --out demo --force", True),
 ]
@@ -278,11 +280,15 @@ def last_command(run, table, commands):
 
 
 def cores(run, chosen):
-    yield "Work", "One core", "Two cores", "Gain"
+    def on_clock(case, released):
+        pair = (run.ours(case, released, n_cores) for n_cores in (1, 2))
+        return [each if each.stopped else Figures(each.wall, each.memory) for each in pair]
+
+    yield "Work", "One core", "Two cores", "Gain", f"Gains on {RELEASE}"
     for title, case in chosen(CORES):
-        pair = run.ours(case), run.ours(case, n_cores=2)
-        one, two = (each if each.stopped else Figures(each.wall, each.memory) for each in pair)
-        yield title, cell(one), cell(two), ratio(one, two)
+        one, two = on_clock(case, released=False)
+        gains = ", ".join(filter(None, map(ratio, on_clock(case, released=True), (one, two))))
+        yield title, cell(one), cell(two), ratio(one, two), gains
 
 
 def start(run, chosen):

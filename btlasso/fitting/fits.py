@@ -41,8 +41,10 @@ class Fitter:
         fitter = cls(prepare(info.encoding.spec, data, penalised=info.penalised))
         ours, theirs = info.encoding, fitter.design.encoding
         layout = attrgetter("items", "n_shown", "data_levels")
-        is_same = layout(ours) == layout(theirs)
-        if not (is_same and np.isclose(fitter._loglik(estimate.beta), estimate.loglik, 1e-9)):
+        is_same, rounding = layout(ours) == layout(theirs), 1e-8 + fitter.design.problem.rounding
+        if not (
+            is_same and np.isclose(fitter._loglik(estimate.beta), estimate.loglik, 1e-9, rounding)
+        ):
             raise DataError(f"{purpose} needs the data that this result was fitted to, not other")
         if fitter.info.n_subjects != info.n_subjects:
             raise DataError(
