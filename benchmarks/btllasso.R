@@ -7,7 +7,7 @@ dataset <- function(name) get(data(list = name))
 processor <- function(time) time[["user.self"]] + time[["sys.self"]]
 
 generated_league <- function() {
-  games <- read.csv("league.csv")
+  games <- read.csv("league-for-r.csv")
   teams <- sort(unique(games$first))
   days <- as.character(games$day)
   Y5 <- response.BTLLasso(ordered(games$outcome), factor(games$first, teams),

@@ -57,7 +57,7 @@ def r_case(name, solver="newton"):
         return bt.Model(*terms, pilot_ridge=1e-4), bt.datasets.load_gles(small=True)
     if name == "league":
         frame = inputs.league()
-        frame.to_csv("league.csv", index=False)
+        frame.to_csv("league-for-r.csv", index=False)
         data = read_league(frame)
     else:
         year = "1516" if name == "ModelII" else name[4:]

@@ -14,7 +14,7 @@ import sys
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from stopwatch import LONG
@@ -36,27 +36,40 @@ class Figures:
     stopped: str = ""
 
 
+def in_turns(measure, most_rounds):
+    """The best of several ``measure(released)``, in turns so that both meet the same noise."""
+    rounds, spent = [], 0
+    while len(rounds) < most_rounds and spent < 2 * LONG:
+        rounds.append([measure(released) for released in (False, True)])
+        spent += sum(2 * LONG if figures.stopped else figures.seconds for figures in rounds[-1])
+    return [
+        min(runs, key=lambda run: run.wall or run.seconds or 0)
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
 @dataclass(frozen=True)
 class Runner:
-    """Runs cases in `folder`, where they leave each other files. No case runs twice."""
+    """Runs cases in `folder`, where they leave each other files."""
 
     folder: Path
     peers: str
     released: Path | None
 
-    @cache  # noqa: B019
     def ours(self, case, released=False, n_cores=1):
         """A case of ours.py."""
         return self._btlasso([HERE / "ours.py", *case.split()], released, n_cores=n_cores)
 
     def command(self, arguments, released=False, cold=False):
-        """The quickest run of a whole Python process. With `cold`, no kernel is compiled yet."""
-        runs = []
-        while len(runs) < 9 and sum(run.seconds or LONG for run in runs) < LONG:
-            with tempfile.TemporaryDirectory() as empty:
-                kernels = {"NUMBA_CACHE_DIR": empty} if cold else {}
-                runs.append(self._btlasso(shlex.split(arguments), released, whole=True, **kernels))
-        return min(runs, key=lambda run: run.seconds or 0)
+        """A whole Python process. With `cold`, no kernel is compiled yet."""
+        with tempfile.TemporaryDirectory() as empty:
+            kernels = {"NUMBA_CACHE_DIR": empty} if cold else {}
+            return self._btlasso(shlex.split(arguments), released, whole=True, **kernels)
+
+    @cache  # noqa: B019
+    def both(self, case, n_cores=1):
+        """A case of ours.py, and the same on the release."""
+        return in_turns(partial(self.ours, case, n_cores=n_cores), 3)
 
     @cache  # noqa: B019
     def peer(self, case):

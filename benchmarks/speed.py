@@ -11,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from runner import HERE, Figures, Runner
+from runner import HERE, Figures, Runner, in_turns
 
 PAGE = HERE.parent / "docs/performance.md"
 RELEASE = "4f5abfb"
@@ -178,7 +179,7 @@ def gain(own, released):
 
 
 def both(run, case):
-    return gain(run.ours(case), run.ours(case, released=True))
+    return gain(*run.both(case))
 
 
 def growth(usual, large):
@@ -203,7 +204,7 @@ def apart(own, other, allowed, rough):
 
 
 def race(run, case, peer, allowed):
-    own, released, other = run.ours(case), run.ours(case, released=True), run.peer(peer)
+    (own, released), other = run.both(case), run.peer(peer)
     distance = apart(own, other, allowed, rough=peer.startswith("R "))
     return cell(own), cell(other), ratio(other, own), distance, ratio(released, own)
 
@@ -235,17 +236,21 @@ def drift(run, chosen):
 def defaults(run, chosen):
     yield "Work", "Defaults", "Published method", "Factor", f"Its gain on {RELEASE}"
     for title, _ in chosen([("Model I, grid and 10 folds", None)]):
-        own, published = run.ours("bundesliga default"), run.ours("bundesliga published")
-        released = run.ours("bundesliga published", released=True)
+        own, (published, released) = (
+            run.both("bundesliga default")[0],
+            run.both("bundesliga published"),
+        )
         yield title, cell(own), cell(published), ratio(own, published), ratio(released, published)
 
 
 def large(run, chosen):
     yield "Work", *AGAINST_RELEASE
     for title, case, is_released in chosen(LARGE):
-        own = run.ours(case)
+        own, released = (
+            run.both(case) if is_released else (run.ours(case), Figures(stopped="cannot"))
+        )
         title += "".join(f" (within {gap:.1%} of exact)" for gap in own.answer.get("error", ()))
-        yield title, *(both(run, case) if is_released else gain(own, Figures(stopped="cannot")))
+        yield title, *gain(own, released)
     for title, table in chosen([("`btlasso fit` on a CSV file of 1 GB", "gigabyte")]):
         run.write(table)
         command = f"-m btlasso fit {table}.csv {READ_VOTES} --out large --force"
@@ -257,7 +262,7 @@ def rows(run, chosen):
     yield "Work", "As it is", "Ten times the rows", "Factors", f"Gains on {RELEASE}"
     for title, *cases in chosen(ROWS):
         gains = [both(run, case)[-1] for case in cases]
-        yield title, *growth(*map(run.ours, cases)), ", ".join(filter(None, gains))
+        yield title, *growth(*(run.both(case)[0] for case in cases)), ", ".join(filter(None, gains))
 
 
 def features(run, chosen):
@@ -280,21 +285,20 @@ def last_command(run, table, commands):
 
 
 def cores(run, chosen):
-    def on_clock(case, released):
-        pair = (run.ours(case, released, n_cores) for n_cores in (1, 2))
-        return [each if each.stopped else Figures(each.wall, each.memory) for each in pair]
+    def on_clock(figures):
+        return figures if figures.stopped else Figures(figures.wall, figures.memory)
 
     yield "Work", "One core", "Two cores", "Gain", f"Gains on {RELEASE}"
     for title, case in chosen(CORES):
-        one, two = on_clock(case, released=False)
-        gains = ", ".join(filter(None, map(ratio, on_clock(case, released=True), (one, two))))
-        yield title, cell(one), cell(two), ratio(one, two), gains
+        one, two = ([*map(on_clock, run.both(case, n_cores))] for n_cores in (1, 2))
+        gains = ", ".join(filter(None, (ratio(released, own) for own, released in (one, two))))
+        yield title, cell(one[0]), cell(two[0]), ratio(one[0], two[0]), gains
 
 
 def start(run, chosen):
     yield "In a new process", *AGAINST_RELEASE
     for title, arguments, cold in chosen(COMMANDS):
-        yield title, *gain(*(run.command(arguments, released, cold) for released in (False, True)))
+        yield title, *gain(*in_turns(partial(run.command, arguments, cold=cold), 7))
 
 
 def versions(run, chosen):
