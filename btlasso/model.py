@@ -19,7 +19,7 @@ from .fitting.grid import Grid, Lambdas, given_lambdas
 from .fitting.prepared import prepare
 from .fitting.procedure import Procedure, Stage, carry_out
 from .fitting.tuning import FoldsLike, about_edges, in_folds
-from .parallel import progress_bar, run_tasks
+from .parallel import one_blas_thread, progress_bar, run_tasks
 from .results.crossval import CrossValidation
 from .results.fit import Fit
 from .results.fitted import as_earlier
@@ -119,6 +119,7 @@ class Model:
         """The half-life of time decay, if any."""
         return self.spec.half_life
 
+    @one_blas_thread()
     def fit(self, data: Comparisons, lam: float | None = None, *, start: Fit | None = None) -> Fit:
         """Fit at one λ.
 
@@ -149,6 +150,7 @@ class Model:
         info, (estimate,) = fitter.path(fitter.model.lambdas(lambdas))
         return Fit(info, estimate, fitter)
 
+    @one_blas_thread()
     def path(self, data: Comparisons, lambdas: Lambdas = None, *, progress: bool = True) -> Path:
         """Fit along a grid of λ.
 
@@ -174,6 +176,7 @@ class Model:
             records = fitter.path(grid, lambda done: bar.update(done - bar.n))
         return Path(*records, Lazy(getattr, fitter.model, "lambda_max"), fitter)
 
+    @one_blas_thread()
     def cv(
         self,
         data: Comparisons,

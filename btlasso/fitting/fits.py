@@ -17,6 +17,7 @@ from ..inference import newton
 from ..inference.approximation import Approximation, at_mode
 from ..inference.gaussian import FromPrecision, Gaussian
 from ..inference.posterior import LARGEST_EXACT, for_forecasts, for_intervals, is_exact
+from ..parallel import one_blas_thread
 from ..solvers.problem import Solution
 from . import pruning
 from .bounds import find_unbounded
@@ -112,6 +113,7 @@ class Fitter:
         notes = *self.info.notes, *self._about_zero(free)
         return replace(self.info, notes=notes), tuple(estimates)
 
+    @one_blas_thread()
     def refit(self, estimate: Estimate, *, prune: bool) -> tuple[FitInfo, Estimate] | None:
         """The records of an estimate's groups without the penalty, or None if nothing changes."""
         design, beta = self.design, estimate.beta

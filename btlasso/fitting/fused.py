@@ -125,6 +125,7 @@ class FusedModel:
                 parting[source] = max(parting.get(source, 0.0), force * gap / (strength * len(own)))
         return max(_FANNED_OUT * min(parting.values(), default=np.inf), 1e-6 * self.lambda_max)
 
+    @one_blas_thread()
     def lambdas(self, lambdas: Lambdas) -> Floats:
         """The descending values of λ that a user's argument stands for."""
         if lambdas is not None and not isinstance(lambdas, Grid):
