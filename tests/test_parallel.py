@@ -10,8 +10,10 @@ from operator import call
 
 import joblib
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from btlasso import ModelError
+from btlasso import Abilities, Model, ModelError, datasets
+from btlasso.fitting.pooled import PooledModel
 from btlasso.parallel import run_tasks
 
 run = partial(run_tasks, n_jobs=None, progress=False, label="")
@@ -118,3 +120,16 @@ run_tasks(work, range(4), n_jobs=2, progress=False, label="")
 def test_a_bad_number_of_workers_is_refused(n_jobs):
     with pytest.raises(ModelError, match="number of workers"):
         run(abs, [1], n_jobs=n_jobs)
+
+
+def test_the_pilot_of_a_grid_runs_on_one_blas_thread(monkeypatch):
+    seen, pilot = [], PooledModel.pilot
+
+    def watched(model, weight):
+        seen.extend(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return pilot(model, weight)
+
+    monkeypatch.setattr(PooledModel, "pilot", watched)
+    with threadpool_limits(2, "blas"):
+        Model(Abilities(fuse=True)).path(datasets.simulate_league(n_teams=6)[0])
+    assert set(seen) == {1}
