@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..choices import SEED
 from ..errors import Message, ModelError, Option, listing
 from ..inference.newton import hessian
 from ..inference.problem import NO_PRIOR, SmoothProblem
@@ -14,6 +13,9 @@ from ..ties import FIXED
 from .design import Design
 from .encoding import Block
 from .terms import POOLED_ABILITIES
+
+# No user picks this seed. A simulated covariate from the same stream would not be generic.
+_GENERIC_SEED = 0x9E3779B97F4A7C15
 
 
 def check_identified(design: Design, tie: Ints) -> None:
@@ -58,7 +60,7 @@ def find_absorbed(design: Design, limit: Ints) -> list[Block]:
         return []
     problem = replace(design.problem, weight=np.ones(len(design.problem.weight)))
     generic = np.zeros((len(problem.weight), problem.family.n_predictors))
-    generic[:, 0] = np.random.default_rng(SEED).uniform(-1, 1, len(generic))
+    generic[:, 0] = np.random.default_rng(_GENERIC_SEED).uniform(-1, 1, len(generic))
     overlap = problem.gather(_regress(problem, _only_free(design, limit), generic).residual)
     is_orthogonal = overlap**2 <= 1e-12 * problem.squares(problem.weight)
     return [block for block in removable if is_orthogonal[block.span].all()]

@@ -172,3 +172,14 @@ def test_a_boolean_covariate_may_come_back_as_text():
     fit = bt.Model(bt.Abilities(), bt.SubjectEffect("indoors")).fit(data, 0.01)
     typed = frame.assign(indoors=frame["indoors"].map({True: "TRUE", False: "False"}))
     assert fit.predict(typed).equals(fit.predict(frame))
+
+
+def test_a_covariate_from_the_default_seed_absorbs_no_other_term():
+    rng = np.random.default_rng(0)
+    x, (u, v) = rng.random(400), rng.standard_normal((2, 400))
+    rows = {"first": "A", "second": "B", "outcome": 1 * (2 * (u - v) < rng.logistic(size=400))}
+    data = matches(rows | {"x": x, "u": u, "v": v}, covariates={"x": "x", "z": ("u", "v")})
+    fit = bt.Model(bt.Order(), bt.OrderEffect("x"), bt.GlobalEffect("z", select=True)).fit(
+        data, 0.1
+    )
+    assert fit.tidy().set_index("term")["estimate"]["z"] > 1
