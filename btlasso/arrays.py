@@ -15,6 +15,11 @@ def sum_by(group: Ints, values: Floats, n_groups: int = 0) -> Floats:
     return np.bincount(group, values, n_groups).astype(float, copy=False)
 
 
+def sum_by_item(first: Ints, second: Ints, values: Floats, n_items: int) -> Floats:
+    """The sum of the values of the rows that each item takes part in, on either side."""
+    return sum_by(first, values, n_items) + sum_by(second, values, n_items)
+
+
 def by_first_appearance(codes: Ints) -> Ints:
     """The codes renumbered from 0 as they turn up, so that their names decide nothing."""
     first = np.full(codes.max() + 1, len(codes))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, by_first_appearance, sum_by
+from ..arrays import Bools, Floats, Ints, by_first_appearance, sum_by, sum_by_item
 from ..data import Comparisons, find_items, row_counts
 from ..data.usable import Usable, check_order, check_times, usable_rows
 from ..errors import DataError, Option
@@ -289,6 +289,6 @@ def _from_records(encoding: Encoding, problem: SmoothProblem, sides: Ints) -> Fl
     n_items, last_level = len(encoding.items), len(encoding.paired_family.compiled.slot) - 1
     lead = problem.weight * (1 - problem.observed[:, 0] * (2 / last_level))
     net = sum_by(sides[0], lead, n_items) - sum_by(sides[1], lead, n_items)
-    played = sum_by(sides[0], problem.weight, n_items) + sum_by(sides[1], problem.weight, n_items)
+    played = sum_by_item(sides[0], sides[1], problem.weight, n_items)
     log_odds = 2 * np.arctanh(0.999 * net / (played + 1))
     return log_odds - log_odds.mean()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.linalg import orth
 
-from ..arrays import Bools, Floats, Ints, sum_by
+from ..arrays import Bools, Floats, Ints, sum_by, sum_by_item
 from ..data import Comparisons, row_counts
 from ..errors import DataError
 from ..families import MOST_GOALS
@@ -58,8 +58,7 @@ def merge_repeats(
 
 def comparisons_by_item(data: Comparisons, weight: Floats) -> Floats:
     """The weight of the comparisons that each item took part in."""
-    n_items = len(data.items)
-    return sum_by(data.first, weight, n_items) + sum_by(data.second, weight, n_items)
+    return sum_by_item(data.first, data.second, weight, len(data.items))
 
 
 def is_thin(data: Comparisons, weight: Floats, fewest_items: int = 0) -> bool:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sum_by
+from ..arrays import Floats, Ints, sum_by, sum_by_item
 from ..data import Comparisons, row_counts
 from ..design.notes import name_coefficients
 from ..design.penalties import count_free, tie_groups
@@ -75,7 +75,7 @@ class Fitter:
             design.encoding,
             int(count.sum()),
             0 if data.subject is None else int(np.count_nonzero(np.bincount(data.subject))),
-            np.add(*(sum_by(side, count, len(data.items)) for side in design.sides)),
+            sum_by_item(design.sides[0], design.sides[1], count, len(data.items)),
             design.penalised,
             self.prepared.unbounded,
             notes,
