@@ -35,11 +35,11 @@ def name_coefficients(encoding: Encoding, marked: Bools, tie: Ints) -> tuple[str
         here = np.flatnonzero(marked[block.span]).tolist()
         if here and (tie[block.span] == block.start).all():
             names.append(block.name)
-        elif encoding.spec.of_goals and block.is_strength:  # a team once, for attack or defence
-            names += [encoding.items[at] for at in here if encoding.items[at] not in names]
+        elif encoding.spec.of_goals and block.is_strength:
+            names += [encoding.items[at] for at in here]
         else:
             names += [f"{block.name} of {encoding.labels(block)[at]}" for at in here]
-    return tuple(names)
+    return tuple(dict.fromkeys(names))  # a team once, for attack or defence
 
 
 def _components(encoding: Encoding) -> list[str]:

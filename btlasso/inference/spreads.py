@@ -92,11 +92,10 @@ class Spreads(NamedTuple):
         n = np.maximum(df / self.signal, 0.1)
         # Gaps that are smaller than noise alone would make them must not rule out every spread.
         seen = np.maximum(self.squares / df, 1 - self.signal)
+        quantiles = scipy.special.chdtri(n, np.array([[1 - level], [1 + level]]) / 2)
         lower, upper = (
             np.sqrt(self.variance * np.maximum(1 + (total - 1) / self.signal, 0))
-            for total in seen
-            * n
-            / scipy.special.chdtri(n, np.array([[1 - level], [1 + level]]) / 2)
+            for total in seen * n / quantiles
         )
         sigma = np.sqrt(self.variance)
         return np.minimum(lower, sigma), np.maximum(upper, sigma)
