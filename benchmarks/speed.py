@@ -147,6 +147,7 @@ CORES = [
     ("The same at the defaults", "bundesliga default 40"),
 ]
 FIRST_FIT = "import btlasso as bt; bt.Model(bt.Abilities()).fit(bt.datasets.simulate_league()[0])"
+FIRST_PATH = FIRST_FIT.replace("Abilities()).fit", "Abilities(True)).path")
 # Title, Python's arguments, and whether numba's cache starts empty.
 COMMANDS = [
     ("`import btlasso`", "-c 'import btlasso'", False),
@@ -154,6 +155,7 @@ COMMANDS = [
     ("`btlasso demo`", "-m btlasso demo --out demo --force", False),
     ("`btlasso demo bundesliga`", "-m btlasso demo bundesliga --out demo --force", False),
     ("The first unpenalised fit after installing", f"-c '{FIRST_FIT}'", True),
+    ("The first fused path after installing", f"-c '{FIRST_PATH}'", True),
     ("The first `btlasso demo` after installing", "-m btlasso demo --out demo --force", True),
 ]
 
