@@ -97,11 +97,12 @@ def calls(owner):
 
 
 def member_line(owner):
-    """The members in one list. The results of goal models list only where they differ."""
+    """The members in one list. A result that is like another lists only where it differs."""
     own, lead = calls(owner), "Members"
-    if owner is bt.Posterior:
-        own = {name: call for name, call in own.items() if name not in members(bt.GoalFit)}
-        lead = "Those of `GoalFit`, and"
+    if owner in (bt.CrossValidation, bt.Posterior):
+        (base,) = owner.__bases__
+        own = {name: call for name, call in own.items() if name not in members(base)}
+        lead = f"Those of `{base.__name__}`, and"
     elif owner is bt.GoalFit:
         of_fit = members(bt.Fit)
         lacking = ", ".join(f"`{name}`" for name in of_fit if name not in own)

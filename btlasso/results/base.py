@@ -19,7 +19,7 @@ class Text(str):
 
 
 class Result:
-    """A subclass gives `title` and `sections`, and storage/version3.py lists what it saves."""
+    """A subclass gives `title` and `sections`. It is a dataclass, and saves its fields."""
 
     @property
     def title(self) -> str:

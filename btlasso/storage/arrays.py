@@ -2,101 +2,71 @@
 
 import math
 from base64 import b64decode, b64encode
-from typing import Any, Literal
+from typing import Any, TypeAlias
 
-import msgspec
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, tril
+from scipy.sparse import csr_array
 
-from ..arrays import Floats
+Json: TypeAlias = dict[str, Any]
 
 # Longer arrays are written in binary, which is half the size and far quicker to read.
 _LONGEST_LIST = 1_000
 
 
-class Part(msgspec.Struct, forbid_unknown_fields=True):
-    """A JSON object of the format."""
-
-
-def number(value: Any) -> Any:
+def pack_number(value: Any) -> Any:
     """JSON has no NaN and no infinity, so those become "nan", "inf" and "-inf"."""
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-class Array(Part):
+def pack_array(array: np.ndarray) -> Json:
     """Numbers in row-major order: a list, or their little-endian bytes in Base64."""
-
-    dtype: Literal["float64", "float32", "int64", "int32", "uint32", "bool"]
-    shape: tuple[int, ...]
     values: list[Any] | str
-
-    @classmethod
-    def of(cls, array: NDArray[Any]) -> "Array":
-        values: list[Any] | str
-        if array.size > _LONGEST_LIST:
-            values = b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
-        else:
-            values = [*map(number, array.ravel().tolist())]
-        return cls(array.dtype.name, array.shape, values)  # type: ignore[arg-type]
-
-    def restored(self) -> NDArray[Any]:
-        values: Any = self.values
-        if isinstance(values, str):
-            values = np.frombuffer(b64decode(values), np.dtype(self.dtype).newbyteorder("<"))
-        return np.array(values, self.dtype).reshape(self.shape)
+    if array.size > _LONGEST_LIST:
+        values = b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+    else:
+        values = [*map(pack_number, array.ravel().tolist())]
+    return {"dtype": array.dtype.name, "shape": array.shape, "values": values}
 
 
-class Sparse(Part):
+def unpack_array(saved: Json) -> np.ndarray:
+    """The inverse of `pack_array`."""
+    dtype, values = np.dtype(saved["dtype"]), saved["values"]
+    if dtype.kind not in "biuf":
+        raise TypeError(f"an array holds numbers, not {dtype}")
+    if isinstance(values, str):
+        values = np.frombuffer(b64decode(values), dtype.newbyteorder("<"))
+    return np.array(values, dtype).reshape(saved["shape"])
+
+
+def pack_sparse(matrix: Any) -> Json:
     """A square matrix by compressed rows: row r has ``values[starts[r]:starts[r + 1]]``."""
-
-    starts: Array
-    columns: Array
-    values: Array
-
-    @classmethod
-    def of(cls, matrix: Any) -> "Sparse":
-        rows = csr_array(matrix)
-        return cls(*map(Array.of, (rows.indptr, rows.indices, rows.data)))
-
-    def restored(self) -> Any:
-        parts = self.values.restored(), self.columns.restored(), self.starts.restored()
-        matrix = csr_array(parts, (len(parts[2]) - 1,) * 2)
-        matrix.check_format()  # scipy's kernels trust the indices
-        return matrix
+    rows = csr_array(matrix)
+    parts = {"starts": rows.indptr, "columns": rows.indices, "values": rows.data}
+    return {name: pack_array(part) for name, part in parts.items()}
 
 
-class Symmetric(Sparse):
-    """The lower triangle of a matrix that is dense in memory, but mostly zeros."""
-
-    @classmethod
-    def of(cls, matrix: Floats) -> Sparse:
-        return super().of(tril(csr_array(matrix)))
-
-    def restored(self) -> Floats:
-        lower = super().restored()
-        return (lower + tril(lower, -1).T).toarray()
+def unpack_sparse(saved: Json) -> csr_array:
+    """The inverse of `pack_sparse`."""
+    values, columns, starts = (unpack_array(saved[key]) for key in ("values", "columns", "starts"))
+    matrix = csr_array((values, columns, starts), (len(starts) - 1,) * 2)
+    matrix.check_format()  # scipy's kernels trust the indices
+    return matrix
 
 
-class Table(Part):
+def pack_table(table: pd.DataFrame) -> Json:
     """Named columns of numbers or of text."""
+    columns = {
+        str(name): pack_array(column.to_numpy()) if column.dtype.kind in "biuf" else list(column)
+        for name, column in table.items()
+    }
+    return {"columns": columns}
 
-    columns: dict[str, Array | list[str]]
 
-    @classmethod
-    def of(cls, table: pd.DataFrame) -> "Table":
-        return cls(
-            {
-                str(name): Array.of(c.to_numpy()) if c.dtype.kind in "biuf" else c.tolist()
-                for name, c in table.items()
-            }
-        )
-
-    def restored(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                name: c.restored() if isinstance(c, Array) else pd.Series(c, dtype=str)
-                for name, c in self.columns.items()
-            }
-        )
+def unpack_table(saved: Json) -> pd.DataFrame:
+    """The inverse of `pack_table`."""
+    columns = {
+        name: unpack_array(column) if isinstance(column, dict) else pd.Series(column, dtype=str)
+        for name, column in saved["columns"].items()
+    }
+    return pd.DataFrame(columns)

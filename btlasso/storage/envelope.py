@@ -2,45 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from ..errors import StorageError
 from ..files import FilePath, write_text
-from .records import pack, unpack
-from .version3 import Contents
+from .records import pack
 
 FORMAT_VERSION = 3
 
 
 def write(result: object, path: FilePath) -> None:
     """Save a result atomically."""
-    body = msgspec.to_builtins(pack(result))
+    body = pack(result)
     head = {"format": "btlasso", "version": FORMAT_VERSION, "sha256": _digest(body)}
     write_text(path, json.dumps(head | {"result": body}, ensure_ascii=False) + "\n")
 
 
-def read(path: FilePath, classes: Iterable[type]) -> Any:
-    """Rebuild a saved result of any format so far, given the `classes` of all results."""
-    version, body = _opened(path)
-    try:
-        if version == 1:
-            from .version1 import migrate
-
-            body = migrate(body)
-        # Format 2 lacks only fields that have defaults, so converting it is its migration.
-        # Only the lax mode reads "nan" and "inf" as numbers.
-        return unpack(msgspec.convert(body, Contents, strict=False), classes)
-    except (AttributeError, LookupError, TypeError, ValueError, msgspec.ValidationError) as error:
-        raise StorageError(
-            f"{path} is damaged, or needs a newer release of btlasso: {error}"
-        ) from None
-
-
-def _opened(path: FilePath) -> tuple[int, Any]:
+def read(path: FilePath) -> tuple[int, Any]:
+    """The version of a file that is whole, and the JSON of its result."""
     try:
         document = json.loads(Path(path).expanduser().read_bytes())
     except (ValueError, RecursionError) as error:

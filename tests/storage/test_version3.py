@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict, dataclass, replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,14 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import btlasso as bt
+from btlasso.design.scale_terms import ScaleTerm
 from btlasso.errors import Message, Option, Phrase
+from btlasso.evaluation.forecasters import WithDraws
 from btlasso.fitting.estimate import FitInfo
-from btlasso.storage import arrays, envelope, version3
+from btlasso.inference.gaussian import Centring
+from btlasso.loading import Saved
+from btlasso.loading.version1 import FromVariances
+from btlasso.storage import envelope, records
 from tests.conftest import ROOT
 
 from ..evaluation.common import Constant
@@ -91,7 +97,7 @@ def test_what_the_fits_of_a_path_share_is_stored_once(file):
     contents = json.loads(file.read_bytes())["result"]
     assert len(contents["encodings"]) == len(contents["evidence"]) == 1
     assert loaded.best.estimate.evidence is loaded.path[0].estimate.evidence
-    assert loaded.own_folds and loaded.labels is None
+    assert loaded.own_folds and loaded.fold_labels is None
 
 
 def test_a_file_grows_with_the_pairs_that_met(file):
@@ -156,6 +162,7 @@ def test_a_stack_with_a_foreign_member_says_why_it_cannot_be_saved(file):
         ('"type": "Fit"', '"type": "os.system"'),
         ('"dtype": "float64"', '"dtype": "object"'),
         ('"n_obs"', '"rows"'),
+        ('"penalised": false', '"penalised": "perhaps"'),
         ('"encoding": 0', '"encoding": 7'),
         ('"values": [0, 0, 1,', '"values": [0, 0, 99,'),
     ],
@@ -175,6 +182,17 @@ def test_wrong_contents_are_refused_even_under_a_right_checksum(old, new, file):
 
 def test_the_document_names_every_object_and_field():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "format.md").read_text(encoding="utf-8")))
-    for part in vars(version3).values():
-        if isinstance(part, type) and issubclass(part, arrays.Part) and part.__struct_fields__:
-            assert {part.__name__, *part.__struct_encode_fields__} <= words
+    saved = set(reachable([*get_args(Saved), WithDraws, FromVariances])) - {ScaleTerm}
+    assert {bt.TieEffect, FitInfo, Centring} <= saved
+    for record in saved:
+        assert {record.__name__, *records.saved_fields(record)} <= words
+
+
+def reachable(annotations):
+    """The records that some annotations name, with their subclasses and all that those hold."""
+    for annotation in annotations:
+        yield from reachable(get_args(annotation))
+        if isinstance(annotation, type):
+            for record in records.records_among(annotation).values():
+                yield record
+                yield from reachable(records.saved_fields(record).values())
