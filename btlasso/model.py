@@ -256,7 +256,17 @@ class Model:
         scores = pd.DataFrame({"lam": grid} | choice.scores._asdict())
         n_folds = len(sample.cells.folds())
         return CrossValidation(
-            path, best, scores, choice.position, metric, rule, n_folds, labels is not None, labels
+            best.info,
+            best.estimate,
+            fitter,
+            path=path,
+            scores=scores,
+            chosen=choice.position,
+            metric=metric,
+            rule=rule,
+            n_folds=n_folds,
+            own_folds=labels is not None,
+            fold_labels=labels,
         )
 
     def tuned(

@@ -1,7 +1,7 @@
 """What fitting leaves behind: plain records, whose costly parts are worked out on first use."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -58,9 +58,11 @@ class FitInfo:
     notes: tuple[str, ...]
     spread_names: tuple[str, ...]
     spreads: Spreads
-    n_groups: Mapping[str, int]  # in each grouping beside the subjects
-    last_seen: Floats | None  # under drift, the time of each item's last comparison
-    schedule: Schedule | None  # if the strengths or their pilot have a prior
+    n_groups: Mapping[str, int] = field(
+        default_factory=dict
+    )  # in each grouping beside the subjects
+    last_seen: Floats | None = None  # under drift, the time of each item's last comparison
+    schedule: Schedule | None = None  # if the strengths or their pilot have a prior
 
     @property
     def wide_variance(self) -> float:
