@@ -8,31 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, combined
+from ..arrays import combined
 from ..data import Comparisons
 from ..errors import BTLassoError
 from ..io.names import Coded
 from ..parallel import run_tasks
-from .forecasters import Forecaster, calls, chances, entrant_chances, fit_forecaster
+from .forecasters import Forecaster, Forecasts, fit_forecaster, forecast
 from .splits import Folds, Part, Rolling, Split
 
 # A backtest is cut into runs of periods, and within a run each fit starts from the one before.
 # Since the length of a run is fixed, the result does not depend on the number of workers.
 _PERIODS_IN_A_RUN = 10
-
-
-class Forecasts(NamedTuple):
-    """One model's forecasts of the held-out rows, with NaN where it made none."""
-
-    chances: Floats  # win, draw and loss; for an entrant, the chance of coming first, and η
-    calls: Ints
-
-    @classmethod
-    def blank(cls, data: Comparisons) -> "Forecasts":
-        """No forecasts of these rows."""
-        return cls(
-            np.full((len(data), 2 if data.contests else 3), np.nan), np.zeros(len(data), int)
-        )
 
 
 class Job(NamedTuple):
@@ -97,8 +83,7 @@ def _forecast_run(
             if split.scored or job.warm_up:
                 try:
                     fits[at] = fit_forecaster(job.model, train, fits[at])
-                    forecasts = (entrant_chances if data.contests else chances)(fits[at], test)
-                    results[-1][at] = Forecasts(forecasts, calls(fits[at], forecasts))
+                    results[-1][at] = forecast(fits[at], test)
                 except BTLassoError as error:
                     results[-1][at] = error
     return results

@@ -10,9 +10,9 @@ from ..data.covariates import check_covariates
 from ..data.groupings import with_groupings
 from ..data.usable import check_data
 from ..errors import DataError, ModelError, Option, check_choice, counted, listing
-from .backtest import Backtest, Forecasts, Job
+from .backtest import Backtest, Job
 from .contests import ContestMeasures
-from .forecasters import Forecaster, check_forecaster, check_takes_contests
+from .forecasters import Forecaster, Forecasts, check_forecaster, check_takes_contests
 from .measures import Measures, best_model
 from .odds import Odds
 from .scoreboard import Scoreboard
@@ -83,9 +83,8 @@ def compare(
         notes.append(f"Left out {counted(unplayed, 'row')} with no outcome, or another gap.")
 
     scored = {name: Forecasts(f.chances[kept], f.calls[kept]) for name, f in forecasts.items()}
-    measures = Measures(scored, backtest.held_out[kept])
-    if data.contests:
-        measures = ContestMeasures.of(scored, measures.data)
+    measures = (ContestMeasures if data.contests else Measures)(scored, backtest.held_out[kept])
+    if isinstance(measures, ContestMeasures):
         notes.append(measures.about_chance())
     scores, n_obs = measures.scores(), int(row_counts(measures.data).sum())
     if baseline is None:

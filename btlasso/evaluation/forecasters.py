@@ -1,7 +1,7 @@
 """Fitting any kind of model so that it forecasts win, draw and loss."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,19 @@ class Forecaster(Protocol):
 
     def fit(self, data: Comparisons) -> Any:
         """Something whose ``predict(new, kind="outcomes", unknown="average")`` is a frame."""
+
+
+class Forecasts(NamedTuple):
+    """One model's forecasts of the held-out rows, with NaN where it made none."""
+
+    chances: Floats  # win, draw and loss; for an entrant, the chance of coming first, and η
+    calls: Ints
+
+    @classmethod
+    def blank(cls, data: Comparisons) -> "Forecasts":
+        """No forecasts of these rows."""
+        chances = np.full((len(data), 2 if data.contests else 3), np.nan)
+        return cls(chances, np.zeros(len(data), int))
 
 
 def check_forecaster(name: str, model: object) -> None:
@@ -107,9 +120,15 @@ def chances(fit: Any, new: Comparisons, unknown: Unknown = "average") -> Floats:
     return (table if table.columns.tolist() == OUTCOMES else table[OUTCOMES]).to_numpy(float)
 
 
-def entrant_chances(fit: Fit, new: Comparisons) -> Floats:
-    """Each entrant's chance of coming first, and its η."""
-    return np.hstack([fit.predict(new, "first", "average"), fit.predict(new, "eta", "average")])
+def forecast(fit: Any, new: Comparisons) -> Forecasts:
+    """A fit's chances, and the outcome that it names for each match: as a rule, the likeliest."""
+    if new.contests:
+        found = np.hstack([fit.predict(new, kind, "average") for kind in ("first", "eta")])
+    else:
+        found = chances(fit, new)
+    return Forecasts(
+        found, fit.calls(found) if isinstance(fit, WithDraws) else found.argmax(axis=1)
+    )
 
 
 def check_takes_contests(name: str, model: object, data: Comparisons) -> None:
@@ -119,11 +138,6 @@ def check_takes_contests(name: str, model: object, data: Comparisons) -> None:
             f"{name} forecasts win, draw and loss, which rankings and choices do not have; "
             "compare plain or tuned Models on them"
         )
-
-
-def calls(fit: Any, forecasts: Floats) -> Ints:
-    """The outcome that a fit names for each match: as a rule, the likeliest."""
-    return fit.calls(forecasts) if isinstance(fit, WithDraws) else forecasts.argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,8 @@
 """Tables that sum up forecasts of held-out matches."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,44 +12,42 @@ from ..data import Comparisons, row_counts
 from ..data.usable import order_obstacle, usable_rows
 from ..fitting.scores import deviance, ranked_probability_score
 from ..inference.sandwich import Units
-from .backtest import Forecasts
-from .forecasters import DRAW, OUTCOMES, outcomes
+from .forecasters import DRAW, OUTCOMES, Forecasts, outcomes
 
 Loss = Literal["log_loss", "rps", "winner_loss"]
-CALIBRATION = ["model", "outcome", "forecast", "observed", "n"]
 # In a smaller bin, chance alone moves the observed share by more than five points.
 _MOST_BINS, _FEWEST_IN_BIN = 10, 75
 _QUANTILES = {"low": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.95}
 
 
-@dataclass(frozen=True, eq=False)
+class Marks(NamedTuple):
+    """How one model did on each match or contest."""
+
+    losses: dict[str, Floats]
+    hits: Floats
+    true_chance: Floats  # that which it gave to what happened
+
+
 class Measures:
-    """Several models' forecasts of the same rows."""
+    """Several models' forecasts of the same matches."""
 
-    forecasts: Mapping[str, Forecasts]
-    data: Comparisons
+    whole = "all"  # the label of all rows together
 
-    @cached_property
-    def _outcome(self) -> Ints:
-        return outcomes(self.data)
+    def __init__(self, forecasts: Mapping[str, Forecasts], data: Comparisons) -> None:
+        self.forecasts, self.data = forecasts, data
+        self._outcome, self._weights = outcomes(data), usable_rows(data).weight
+        self._ended_in = {name: self._outcome == k for k, name in enumerate(OUTCOMES)}
+        self._marks = {name: self._mark(*forecasts[name]) for name in forecasts}
 
-    @cached_property
-    def _weights(self) -> Floats:
-        return usable_rows(self.data).weight
-
-    @cached_property
-    def _ended_in(self) -> dict[str, Bools]:
-        return {name: self._outcome == k for k, name in enumerate(OUTCOMES)}
-
-    @cached_property
-    def _losses(self) -> dict[str, dict[str, Floats]]:
-        return {
-            name: {
-                "log_loss": deviance(chances, self._outcome) / 2,
-                "rps": ranked_probability_score(chances, self._outcome),
-            }
-            for name, (chances, _) in self.forecasts.items()
+    def _mark(self, chances: Floats, calls: Ints) -> Marks:
+        losses = {
+            "log_loss": deviance(chances, self._outcome) / 2,
+            "rps": ranked_probability_score(chances, self._outcome),
         }
+        # Between equal sides a call counts half, so order cannot help.
+        is_toss = (np.abs(chances[:, 0] - chances[:, 2]) < 1e-9) & (calls != DRAW)
+        hits = np.where(is_toss, (self._outcome != DRAW) / 2, calls == self._outcome)
+        return Marks(losses, hits, chances[np.arange(len(chances)), self._outcome])
 
     def _mean(self, values: Floats | Bools, rows: Bools | Ints | slice = slice(None)) -> float:
         weights = self._weights[rows]
@@ -70,62 +66,45 @@ class Measures:
         variances = [sign * _of_sum(part, np.ones(len(part))) ** 2 for sign, part in sums]
         return float(np.sqrt(np.fmax.reduce([sum(variances), *variances[: len(data.groupings)]])))
 
-    def _hits(self, forecasts: Forecasts) -> Floats:
-        """Which calls were right. Between equal sides a call counts half, so order cannot help."""
-        (win, _, loss), calls = forecasts.chances.T, forecasts.calls
-        is_toss = (np.abs(win - loss) < 1e-9) & (calls != DRAW)
-        return np.where(is_toss, ~self._ended_in["draw"] / 2, calls == self._outcome)
-
     def scores(self) -> pd.DataFrame:
         """Each model's mean losses, and the share of matches of each outcome that it called."""
         rows = []
-        for name, forecasts in self.forecasts.items():
-            hit = self._hits(forecasts)
-            rows.append(
-                {"model": name}
-                | {metric: self._mean(loss) for metric, loss in self._losses[name].items()}
-                | {"hits": self._mean(hit)}
-                | {
-                    f"hits_{outcome}": self._mean(hit, rows)
-                    for outcome, rows in self._ended_in.items()
-                }
-            )
+        for name, (losses, hits, _) in self._marks.items():
+            means = {metric: self._mean(loss) for metric, loss in losses.items()}
+            shares = {f"hits_{end}": self._mean(hits, at) for end, at in self._ended_in.items()}
+            rows.append({"model": name, **means, "hits": self._mean(hits), **shares})
         return pd.DataFrame(rows)
 
     def differences(self) -> pd.DataFrame:
         """Each model's mean loss less each other's, with the error of the paired difference."""
-        rows, metrics = [], next(iter(self._losses.values()))
+        rows, metrics = [], next(iter(self._marks.values())).losses
         for metric, name, other in product(metrics, self.forecasts, self.forecasts):
-            gaps = self._losses[name][metric] - self._losses[other][metric]
+            gaps = self._marks[name].losses[metric] - self._marks[other].losses[metric]
             rows.append((metric, name, other, self._mean(gaps), self._std_error(gaps)))
         return pd.DataFrame(rows, columns=["metric", "model", "other", "difference", "std_error"])
 
     def calibration(self) -> pd.DataFrame:
         """Mean forecast against observed frequency, in bins of about equally many matches."""
-        rows, result, weights = list[tuple[object, ...]](), self._outcome, self._weights
+        rows = [(name, *row) for name, f in self.forecasts.items() for row in self._bins(f.chances)]
+        return pd.DataFrame(rows, columns=["model", "outcome", "forecast", "observed", "n"])
+
+    def _bins(self, chances: Floats) -> Iterator[tuple[object, ...]]:
+        result, weights = self._outcome, self._weights
         # Without an order, the winner may always come first, so take both sides' view.
-        if is_mirrored := order_obstacle(self.data) is not None:
+        if order_obstacle(self.data) is not None:
             result, weights = np.concatenate([result, 2 - result]), np.tile(weights / 2, 2)
-        for name, (chances, _) in self.forecasts.items():
-            chances = np.vstack([chances, chances[:, ::-1]]) if is_mirrored else chances
-            for k, (outcome, chance) in enumerate(zip(OUTCOMES, chances.T, strict=True)):
-                bins = calibration_bins(chance, result == k, weights, len(self.data))
-                rows += [(name, outcome, *numbers) for numbers in bins]
-        return pd.DataFrame(rows, columns=CALIBRATION)
-
-    def _true_chances(self, name: str) -> Floats:
-        return self.forecasts[name].chances[np.arange(len(self.data)), self._outcome]
-
-    @property
-    def _groups(self) -> dict[str, Bools]:
-        return {"all": np.ones(len(self.data), bool)} | self._ended_in
+            chances = np.vstack([chances, chances[:, ::-1]])
+        for k, outcome in enumerate(OUTCOMES):
+            yield from calibration_bins(
+                outcome, chances[:, k], result == k, weights, len(self.data)
+            )
 
     def edges(self, baseline: str) -> pd.DataFrame:
         """Quantiles of each model's probability for the true outcome less the baseline's."""
-        table = []
-        for name, (outcome, rows) in product(self.forecasts, self._groups.items()):
+        table, groups = [], {self.whole: np.ones(len(self.data), bool)} | self._ended_in
+        for name, (outcome, rows) in product(self.forecasts, groups.items()):
             if name != baseline and rows.any():
-                edge = (self._true_chances(name) - self._true_chances(baseline))[rows]
+                edge = (self._marks[name].true_chance - self._marks[baseline].true_chance)[rows]
                 levels, weights = list(_QUANTILES.values()), self._weights[rows]
                 quantiles = np.quantile(edge, levels, method="inverted_cdf", weights=weights)
                 table.append((name, outcome, *quantiles, np.average(edge, weights=weights)))
@@ -138,27 +117,23 @@ class Measures:
             matches["first"], matches["second"] = self.data.side_names()
         matches = matches.filter(["time", "first", "second", "count"])
         matches["outcome"] = np.array(OUTCOMES)[self._outcome]
-        tables = [
-            matches.assign(
-                model=name,
-                **dict(zip(OUTCOMES, chances.T, strict=True)),
-                call=np.array(OUTCOMES)[calls],
-            )
-            for name, (chances, calls) in self.forecasts.items()
-        ]
+        tables = []
+        for name, (chances, calls) in self.forecasts.items():
+            columns = dict(zip(OUTCOMES, chances.T, strict=True))
+            tables.append(matches.assign(model=name, **columns, call=np.array(OUTCOMES)[calls]))
         return pd.concat(tables)
 
 
 def calibration_bins(
-    chance: Floats, happened: Floats | Bools, weights: Floats, n_rows: int
-) -> Iterator[tuple[float, ...]]:
-    """For each bin, the mean chance, how often the event happened, and the weight."""
+    event: str, chance: Floats, happened: Floats | Bools, weights: Floats, n_rows: int
+) -> Iterator[tuple[object, ...]]:
+    """For each bin, the event, its mean chance, how often it happened, and the weight."""
     n_bins = int(np.clip(n_rows // _FEWEST_IN_BIN, 1, _MOST_BINS))
     # By value, so that equal forecasts share a bin whatever the order of the rows.
     bins = np.digitize(chance, np.quantile(chance, np.arange(1, n_bins) / n_bins))
     for chosen in bins == np.unique(bins)[:, None]:
         means = np.average((chance[chosen], happened[chosen]), axis=1, weights=weights[chosen])
-        yield *means, weights[chosen].sum()
+        yield event, *means, weights[chosen].sum()
 
 
 def best_model(scores: pd.DataFrame) -> str:

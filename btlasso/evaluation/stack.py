@@ -18,10 +18,11 @@ from ..results.base import Result, Text
 from ..results.fitted import Fitted
 from ..results.forecasts.prediction import NewRows
 from ..results.text.wording import Wording, note_lines
-from .backtest import Backtest, Forecasts, Job
+from .backtest import Backtest, Job
 from .forecasters import (
     OUTCOMES,
     Forecaster,
+    Forecasts,
     WithDraws,
     chances,
     check_forecaster,
