@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from threading import Lock, RLock, Thread
@@ -85,12 +85,8 @@ def run_tasks(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ModelError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
     results = []
-    with (
-        one_blas_thread(),
-        progress_bar(label, len(tasks), progress) as bar,
-        _started(work, tasks, n_jobs) as finished,
-    ):
-        for result in finished:
+    with one_blas_thread(), progress_bar(label, len(tasks), progress) as bar:
+        for result in _started(work, tasks, n_jobs):
             results.append(result)
             bar.update()
     return results
@@ -98,10 +94,10 @@ def run_tasks(
 
 def _started(
     work: Callable[[_Task], _Result], tasks: Sequence[_Task], n_jobs: int | None
-) -> AbstractContextManager[Iterable[_Result]]:
+) -> Iterable[_Result]:
     """The results in order as they come, from whichever workers are asked for."""
     if n_jobs == 1 or not tasks:
-        return nullcontext(map(work, tasks))
+        return map(work, tasks)
     from joblib.parallel import Parallel, delayed, get_active_backend
 
     # Two questions, because joblib reports one worker whenever it follows a preference for threads.
@@ -110,9 +106,9 @@ def _started(
     if not getattr(backend, "uses_threads", False):
         return_as = "generator" if backend.supports_return_generator else "list"
         calls = (delayed(_with_one_blas_thread)(work, task) for task in tasks)
-        return nullcontext(Parallel(n_jobs, return_as=return_as)(calls))
+        return Parallel(n_jobs, return_as=return_as)(calls)
     n_threads = min(backend.effective_n_jobs(n_jobs), len(tasks))
-    return _in_threads(work, tasks, n_threads) if n_threads > 1 else nullcontext(map(work, tasks))
+    return _in_threads(work, tasks, n_threads) if n_threads > 1 else map(work, tasks)
 
 
 def _with_one_blas_thread(work: Callable[[_Task], _Result], task: _Task) -> _Result:
@@ -120,10 +116,9 @@ def _with_one_blas_thread(work: Callable[[_Task], _Result], task: _Task) -> _Res
         return work(task)
 
 
-@contextmanager
 def _in_threads(
     work: Callable[[_Task], _Result], tasks: Sequence[_Task], n_threads: int
-) -> Iterator[Iterable[_Result]]:
+) -> Iterator[_Result]:
     """Run the tasks in daemon threads, and drop those that have not begun on leaving.
 
     joblib's own threads are polled, which adds 20 to 45 ms to even the shortest run. Those of
@@ -145,15 +140,13 @@ def _in_threads(
             except BaseException as error:  # the caller would wait for ever after a SystemExit
                 future.set_exception(error)
 
-    def awaited(future: Future[_Result]) -> _Result:
-        while not future.done():
-            wait([future], 0.2)  # on Windows, Ctrl-C cannot break a wait without an end
-        return future.result()
-
     try:
         for _ in range(n_threads):
             Thread(target=serve, daemon=True).start()
-        yield map(awaited, futures)
+        for future in futures:
+            while not future.done():
+                wait([future], 0.2)  # on Windows, Ctrl-C cannot break a wait without an end
+            yield future.result()
     finally:
         for future in futures:
             future.cancel()
