@@ -8,14 +8,14 @@ import numpy as np
 import btlasso as bt
 
 from ..evaluation.forecasters import Forecaster
-from .files import report_files, table_files
+from .files import report_files
+from .finishing import finish
 from .flags import Flags, UsageError
 from .models import abilities
 from .order import choose_order, with_order
 from .outputs import REPORT, OutputFolder
 from .parser.models import FAMILIES, GOAL_MODELS
 from .parser.values import COMPARISON
-from .printing import show
 from .reading import read_data
 
 # Where a model is not called after its family, as Dixon-Coles is.
@@ -32,8 +32,7 @@ _HINDSIGHT = "Folds train on later matches too. To forecast from the past alone,
 
 def run(flags: Flags) -> None:
     """Compare, write the files, and print the scores."""
-    folder = OutputFolder(flags)
-    folder.check(["scores.csv", "forecasts.csv", COMPARISON, REPORT])
+    OutputFolder(flags).check(["scores.csv", "forecasts.csv", COMPARISON, REPORT])
     splits = _splits(flags)
     data, notes = read_data(flags)
     order, about_order = choose_order(flags, data)
@@ -43,8 +42,7 @@ def run(flags: Flags) -> None:
         notes.append(_HINDSIGHT)
     board = bt.compare(_models(flags, data), data, splits, **flags.given("n_jobs"))
     tables = {"scores": board.tidy(), "forecasts": board.forecasts()}
-    files = table_files(tables) | report_files(board, board.sections(), notes, COMPARISON)
-    show(flags, folder.write(files), [board], tables, notes)
+    finish(flags, [board], tables, notes, report_files(board, board.sections(), notes, COMPARISON))
 
 
 def _splits(flags: Flags) -> bt.Folds | bt.Rolling:

@@ -15,7 +15,6 @@ from .parser.values import number_or_text
 
 Effects = dict[str, tuple[Any, ...]]  # each covariate's columns
 
-_EFFECTS = ("item_effect", "global_effect", "subject_effect", "order_effect")
 HABITS = ("order_effect", "tie_effect", "discrimination")  # these may share a covariate
 _FOR_MAIN_FILES = ("header", "delimiter", "quotes")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -25,22 +24,22 @@ class Covariates:
     """What the flags ask to read from the files themselves, and to join from other tables."""
 
     def __init__(self, flags: Flags) -> None:
-        item, common, subject, order = (vars(flags).get(kind) or [] for kind in _EFFECTS)
-        scales = [effect for kind in HABITS[1:] for effect in vars(flags).get(kind) or []]
-        if judges := vars(flags).get("judges"):
-            scales.append((judges, (judges,)))
-        order = [*order, *(e for e in dict.fromkeys(scales) if e not in (*subject, *order))]
-        names = [name for name, _ in (*item, *common, *subject, *order)]
+        sided = flags.entries("item_effect", "global_effect")
+        personal = flags.entries("subject_effect", "order_effect")
+        judges = list(flags.given("judges").values())
+        scales = [*flags.entries(*HABITS[1:]), *((judge, (judge,)) for judge in judges)]
+        personal += [effect for effect in dict.fromkeys(scales) if effect not in personal]
+        names = [name for name, _ in (*sided, *personal)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise UsageError(
                 f"two effects are named {twice[0]!r}; drop one, or rename it as NAME=COL"
             )
-        self._labelled = list(vars(flags).get("categorical") or ())
+        self._labelled = flags.entries("categorical")
         if stray := [name for name in self._labelled if name not in names]:
             hint = suggestion(stray[0], names)
             raise UsageError(f"--categorical names no effect {stray[0]!r}; {hint}")
-        self._labelled += [judges] if judges else []
-        self._sided, self._personal = dict([*item, *common]), dict([*subject, *order])
+        self._labelled += judges
+        self._sided, self._personal = dict(sided), dict(personal)
         for name, parts in flags.given("proxy", "through").values():
             if parts != (name,) or name not in self._sided:  # a plain name may be an effect's
                 self._sided[name] = parts

@@ -8,10 +8,10 @@ import pandas as pd
 import btlasso as bt
 
 from ..report import Section
-from .files import MODEL_FILES, report_files, result_tables, table_files
+from .files import MODEL_FILES, report_files, result_tables
+from .finishing import finish
 from .flags import Flags
 from .outputs import OutputFolder
-from .printing import show
 
 _SIMULATED = (
     "This is a simulated league, so the true effects are known.\n"
@@ -26,8 +26,7 @@ _MOST_NAMED = 9
 
 def run(flags: Flags) -> None:
     """Cross-validate the model, write the files, and print the findings."""
-    folder = OutputFolder(flags)
-    folder.check(MODEL_FILES)
+    OutputFolder(flags).check(MODEL_FILES)
     if flags.data == "bundesliga":
         about, data, truth = _REAL, bt.datasets.load_bundesliga("2015/16"), None
     else:
@@ -50,8 +49,7 @@ def run(flags: Flags) -> None:
         table = pd.DataFrame(rows, columns=["Term", "Found groups", "True groups"])
         sections.append(Section("Found and true groups", tables=[table]))
         printed.append(_side_by_side(table))
-    written = folder.write(table_files(tables) | report_files(cv, [*sections, *details]))
-    show(flags, written, printed, tables)
+    finish(flags, printed, tables, files=report_files(cv, [*sections, *details]))
 
 
 def _groups(coefficients: pd.DataFrame, term: str) -> str:

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +11,6 @@ import pandas as pd
 from ..choices import LEVEL
 from ..report import Picture, Section, render_page
 from ..report.page import DPI
-from ..report.spreadsheet import write_csv
 from .outputs import REPORT, Content
 from .parser.values import MODEL
 
@@ -41,11 +39,6 @@ def result_tables(result: Any, level: float = LEVEL, **ranking: Any) -> dict[str
     if fit.info.encoding.knots:
         tables["trajectories"] = fit.trajectories(level=level)
     return tables
-
-
-def table_files(tables: Mapping[str, pd.DataFrame]) -> dict[str, Content]:
-    """Each table as a CSV file."""
-    return {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
 
 
 def report_files(

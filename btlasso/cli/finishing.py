@@ -1,4 +1,4 @@
-"""What a command prints: text for people, or with ``--json`` its tables for programs."""
+"""How a command ends: it writes its files, and prints text for people or JSON for programs."""
 
 import json
 import math
@@ -10,21 +10,31 @@ from typing import Any
 
 import pandas as pd
 
+from ..report.spreadsheet import write_csv
 from .flags import Flags
 from .messages import for_command_line
+from .outputs import Content, OutputFolder
+
+MOST_PRINTED = 40  # rows of a table
 
 
-def show(
+def finish(
     flags: Flags,
-    written: str,
     parts: Sequence[Any],
     tables: Mapping[str, pd.DataFrame],
     notes: Sequence[str] = (),
+    files: Mapping[str, Content] | None = None,
 ) -> None:
-    """Print the `parts`, each text or a result, the command's own notes, and what was `written`.
+    """Write the `tables` and further `files`. Print the `parts`, text or results, and the notes.
 
     With ``--json``, standard output holds one JSON object and nothing else.
     """
+    folder = OutputFolder(flags)
+    if files is None and folder.path.suffix.lower() == ".csv" and not folder.path.is_dir():
+        written = folder.write_as_file(*tables.values())
+    else:
+        csv_files = {f"{name}.csv": partial(write_csv, table) for name, table in tables.items()}
+        written = folder.write({**csv_files, **(files or {})})
     wording = partial(for_command_line, command=flags.command)
     if flags.given("json"):
         notes = [*(note for part in parts for note in getattr(part, "notes", ())), *notes]

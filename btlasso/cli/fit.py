@@ -6,13 +6,13 @@ import btlasso as bt
 
 from ..choices import N_LAMBDAS
 from ..report import Section
-from .files import MODEL_FILES, report_files, result_tables, table_files
+from .files import MODEL_FILES, report_files, result_tables
+from .finishing import finish
 from .flags import Flags, UsageError
 from .models import goal_model, paired_model, pooled_ids
 from .order import choose_order, with_order
 from .outputs import OutputFolder
 from .parser.models import GOAL_MODELS
-from .printing import show
 from .ranking import contrasts, ranking_options, summary, with_ranking
 from .reading import read_data
 
@@ -25,8 +25,7 @@ _SAMPLER = ("tune", "chains", "target_accept")
 
 def run(flags: Flags) -> None:
     """Fit, write the files, and print the findings."""
-    folder = OutputFolder(flags)
-    folder.check(MODEL_FILES)
+    OutputFolder(flags).check(MODEL_FILES)
     sampler = _take_sampler(flags)
     data, notes = read_data(flags)
     ids, about_ids = pooled_ids(flags, data)
@@ -57,8 +56,7 @@ def run(flags: Flags) -> None:
         sections += [section for section in boot.sections() if section.title not in titles]
         printed.append(boot)
         tables["intervals"], saved["bootstrap.json"] = boot.tidy(), boot.save
-    written = folder.write(table_files(tables) | report_files(result, sections, notes) | saved)
-    show(flags, written, printed, tables, notes)
+    finish(flags, printed, tables, notes, report_files(result, sections, notes) | saved)
 
 
 def _take_sampler(flags: Flags) -> dict[str, Any]:

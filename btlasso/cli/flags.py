@@ -23,6 +23,14 @@ class Flags(Namespace):
         """Those of the options that were set, so that the others keep the library's defaults."""
         return {name: value for name in options if (value := vars(self).get(name)) is not None}
 
+    def entries(self, *options: str) -> list[Any]:
+        """The entries of these lists, one list after another."""
+        return [entry for listed in self.given(*options).values() for entry in listed]
+
+    def effects(self, *options: str) -> list[str]:
+        """The names of the effects in these lists."""
+        return [name for name, _ in self.entries(*options)]
+
     def refuse(self, options: Iterable[str], reason: str) -> None:
         """Stop if the user set any of these options, which would otherwise be ignored."""
         if unused := self.given(*options):

@@ -35,6 +35,8 @@ def _typed(option: Option, flags: Mapping[str, Action]) -> str:
         return negation
     if name not in flags:
         name = flag(_SET_BY.get(option.name, option.name))
+    if name not in flags and option.name == "family":  # that of the saved model
+        name, flags = "--family", flags_of("fit")
     if name not in flags or (value is True and flags[name].choices):
         if negation in flags:
             return negation if value is ... else f"no {negation}"

@@ -10,7 +10,6 @@ from ..data.covariates import Covariate, check_covariates
 from ..design.scale_terms import has_middle_levels
 from ..design.terms import Term
 from ..errors import Message, Option
-from ..families import Family
 from .covariates import HABITS
 from .flags import Flags, UsageError
 from .parser.models import GOAL_MODELS, POOLING
@@ -21,12 +20,13 @@ _MODEL_OPTIONS = (
     "pair_effects",
 )
 _GOAL_OPTIONS = ("prior", "shared_rate", "inflate_draws", "proxy")
+_SCALES = {"tie_effect": bt.TieEffect, "discrimination": bt.Discrimination}
 
 
 def goal_model(flags: Flags, data: bt.Comparisons) -> bt.GoalModel:
     """The goal model that the flags describe."""
     paired = ["item_effect", "subject_effect", "indicators", *_TERM_OPTIONS, *_MODEL_OPTIONS]
-    flags.refuse([*paired, "tie_effect", "discrimination", "judges"], "with a goal model")
+    flags.refuse([*paired, *_SCALES, "judges"], "with a goal model")
     if flags.order == "item":
         raise UsageError("a goal model has one home effect for all teams; leave out --order item")
     if flags.order == "none":
@@ -40,20 +40,13 @@ def goal_model(flags: Flags, data: bt.Comparisons) -> bt.GoalModel:
 def paired_model(flags: Flags, data: bt.Comparisons, order: str) -> bt.Model:
     """The Bradley-Terry model that the flags describe."""
     flags.refuse([*_GOAL_OPTIONS, "sample"], "without a goal model, such as --family poisson")
-    terms = [
-        *_order(flags, order),
-        *abilities(flags, _usual_abilities(data)),
-        *_subject_effects(flags, data),
-    ]
+    usual = "free" if data.schema.has_names else "none"
+    terms = [*_order(flags, order), *abilities(flags, usual), *_subject_effects(flags, data)]
     terms += [*_item_effects(flags), *_common_effects(flags, data), *_habits(flags, data, order)]
     if not terms:
         raise UsageError("the model has no terms; add --abilities free, or an effect")
     options = flags.given("family", "half_life", *_MODEL_OPTIONS)
     return bt.Model(*terms, indicators=dict(flags.indicators or ()), **options)
-
-
-def _usual_abilities(data: bt.Comparisons) -> str:
-    return "free" if data.schema.has_names else "none"
 
 
 def abilities(flags: Flags, usual: str = "free") -> list[bt.Abilities]:
@@ -70,15 +63,16 @@ def pooled_ids(flags: Flags, data: bt.Comparisons) -> tuple[list[str], list[str]
     """The effect whose numbers must be ids for ``--pool`` to have a meaning, and notes on it."""
     if not flags.pool:
         return [], []
-    check_covariates(_names(flags.global_effect) + _of_habits(flags), data.covariates)
-    ids = [name for name in _of_habits(flags) if _may_be_ids(data.covariates[name])]
+    common, habits = flags.effects("global_effect"), list(dict.fromkeys(flags.effects(*HABITS)))
+    check_covariates(common + habits, data.covariates)
+    ids = [name for name in habits if _may_be_ids(data.covariates[name])]
     per_item = any(term.per_item for term in _subject_effects(flags, data))
     per_item = per_item or bool(flags.item_effect) or flags.order == "item"
     if per_item or _categories(flags, data):
         return [], [Message(_not_pooled(name), ".") for name in ids]
     if len(ids) == 1:
         return ids, [f"The numbers of {ids[0]!r} are taken as ids, since --pool needs categories."]
-    ids += [name for name in _names(flags.global_effect) if _may_be_ids(data.covariates[name])]
+    ids += [name for name in common if _may_be_ids(data.covariates[name])]
     raise UsageError(
         "--pool has nothing to act on; for the abilities, use --abilities pooled in its place",
         Message(". ", _not_pooled(ids[0])) if ids else "",
@@ -95,14 +89,6 @@ def _not_pooled(name: str) -> Message:
     return Message(f"{name!r} is taken as a number, and not pooled; if it holds ids, add ", advice)
 
 
-def _names(*effects: list[tuple[str, object]] | None) -> list[str]:
-    return [name for named in effects for name, _ in named or ()]
-
-
-def _of_habits(flags: Flags) -> list[str]:
-    return list(dict.fromkeys(_names(*(getattr(flags, kind) for kind in HABITS))))
-
-
 def _order(flags: Flags, order: str) -> list[Term]:
     if order != "item":
         flags.refuse(["split"], "without --order item")
@@ -117,7 +103,7 @@ def _order(flags: Flags, order: str) -> list[Term]:
 
 
 def _item_effects(flags: Flags) -> list[Term]:
-    if names := _names(flags.item_effect):
+    if names := flags.effects("item_effect"):
         return [bt.ItemEffect(*names, **_options(flags, "fuse", "select", "center", "pool"))]
     flags.refuse(["center"], "without --item-effect")
     if not flags.global_effect:
@@ -127,7 +113,7 @@ def _item_effects(flags: Flags) -> list[Term]:
 
 def _subject_effects(flags: Flags, data: bt.Comparisons) -> list[bt.SubjectEffect]:
     terms = []
-    for name in _names(flags.subject_effect):
+    for name in flags.effects("subject_effect"):
         options = flags.given("fuse", "pool")
         if words := _on(flags, name):
             options = {"on": [i for w in words for i in ([w] if w in data.items else w.split(","))]}
@@ -143,28 +129,29 @@ def _subject_effects(flags: Flags, data: bt.Comparisons) -> list[bt.SubjectEffec
 
 def _on(flags: Flags, name: str) -> list[str]:
     """The words of ``--on`` for one subject effect: ``NAME=ITEM``, and any plain ``ITEM``."""
-    names, words = _names(flags.subject_effect), flags.on or ()
-    parts = ((word, *word.partition("=")[::2]) for word in words)
-    return [
-        item if of == name and item else word
-        for word, of, item in parts
-        if of == name or of not in names or not item
-    ]
+    words = []
+    for word in flags.entries("on"):
+        effect, _, item = word.partition("=")
+        if not item or effect not in flags.effects("subject_effect"):
+            words.append(word)
+        elif effect == name:
+            words.append(item)
+    return words
 
 
 def _categories(flags: Flags, data: bt.Comparisons) -> list[str]:
     """The effects for all items that ``--pool`` or ``--fuse`` acts on."""
-    names = _names(flags.global_effect) + _of_habits(flags) if flags.pool or flags.fuse else []
-    marked = _names(flags.indicators)
+    names = flags.effects("global_effect", *HABITS) if flags.pool or flags.fuse else []
+    marked = dict(flags.indicators or ())
     return [name for name in names if data.covariates[name].labels and name not in marked]
 
 
 def _common_effects(flags: Flags, data: bt.Comparisons) -> list[bt.GlobalEffect | bt.OrderEffect]:
     categories, terms = _categories(flags, data), list[bt.GlobalEffect | bt.OrderEffect]()
-    for name in _names(flags.global_effect):
+    for name in flags.effects("global_effect"):
         by_value = flags.given("pool", "fuse") if name in categories else {}
         terms.append(bt.GlobalEffect(name, **flags.given("select"), **by_value))
-    for name in _names(flags.order_effect):
+    for name in flags.effects("order_effect"):
         terms.append(bt.OrderEffect(name, pool=bool(flags.pool) and name in categories))
     return terms
 
@@ -172,30 +159,21 @@ def _common_effects(flags: Flags, data: bt.Comparisons) -> list[bt.GlobalEffect 
 def _habits(flags: Flags, data: bt.Comparisons, order: str) -> list[Term]:
     """The terms that scale the comparisons, and those that ``--judges`` stands for."""
     categories, terms = _categories(flags, data), list[Term]()
-    if flags.fuse and not (
-        categories or flags.item_effect or flags.subject_effect or order == "item"
-    ):
-        categories = _of_habits(flags)  # nothing else could be meant, so numbers are refused
-    for kind, named in [
-        (bt.TieEffect, flags.tie_effect),
-        (bt.Discrimination, flags.discrimination),
-    ]:
-        for name in _names(named):
+    is_by_item = flags.item_effect or flags.subject_effect or order == "item"
+    if flags.fuse and not (categories or is_by_item):
+        categories = flags.effects(*HABITS)  # nothing else could be meant, so numbers are refused
+    for option, kind in _SCALES.items():
+        for name in flags.effects(option):
             terms.append(kind(name, **(flags.given("pool", "fuse") if name in categories else {})))
     if judge := flags.judges:
-        has_ties = has_middle_levels(data, _family(flags, data))
-        if order != "none" and judge not in _names(flags.order_effect):
+        family = bt.Model(bt.Abilities(), **flags.given("family")).spec.family_for(len(data.levels))
+        if order != "none" and judge not in flags.effects("order_effect"):
             terms.append(bt.OrderEffect(judge, pool=True))
-        if has_ties and judge not in _names(flags.tie_effect):
+        if has_middle_levels(data, family) and judge not in flags.effects("tie_effect"):
             terms.append(bt.TieEffect(judge, pool=True))
-        if judge not in _names(flags.discrimination):
+        if judge not in flags.effects("discrimination"):
             terms.append(bt.Discrimination(judge, pool=True))
     return terms
-
-
-def _family(flags: Flags, data: bt.Comparisons) -> Family:
-    spec = bt.Model(bt.Abilities(), **flags.given("family")).spec
-    return spec.family_for(len(data.levels))
 
 
 def _options(flags: Flags, *options: str) -> dict[str, Any]:

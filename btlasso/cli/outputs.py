@@ -7,13 +7,16 @@ ever replaced or removed without ``--force``.
 import hashlib
 import json
 import signal
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
+import pandas as pd
+
 from ..errors import listing
+from ..report.spreadsheet import write_csv
 from .flags import Flags, UsageError
 from .parser.values import MODEL
 
@@ -24,18 +27,22 @@ Content: TypeAlias = bytes | Callable[[Path], object]
 
 
 class OutputFolder:
-    """Where a command writes: ``--out``, or else beside the saved result that is its `source`."""
+    """Where a command writes: ``--out``, or else beside the saved result that it starts from."""
 
-    def __init__(self, flags: Flags, source: Path | None = None) -> None:
-        self.path: Path = flags.out or (source or Path()).parent
-        self._force, self._source = flags.force, source
+    def __init__(self, flags: Flags) -> None:
+        self._force, self._source = flags.force, vars(flags).get("saved")
+        self.path: Path = flags.out or flags.saved.parent
+        inputs = flags.given("fixtures", "played", "exclude", "item_table", "subject_table")
+        self._inputs = [*flags.entries("files"), *inputs.values()]
         # A failed run creates nothing, so files are staged in the closest folder that exists.
         self._nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
 
-    def check(self, names: Iterable[str]) -> None:
+    def check(self, names: Collection[str]) -> None:
         """Refuse to write these files if that would destroy one that is not ours."""
         if not self._nearest.is_dir():
             raise UsageError(f"{self._nearest} is a file, not a folder; choose another --out")
+        for name in names:
+            self._check_unread(self.path / name)
         _, ours = self._record()
         taken = [name for name in names if (self.path / name).exists() and name not in ours]
         if taken and not (self._force and all((self.path / name).is_file() for name in taken)):
@@ -77,6 +84,21 @@ class OutputFolder:
             for name in stale:
                 (self.path / name).unlink()
         return f"Wrote to {self.path}: {', '.join(files)}"
+
+    def write_as_file(self, table: pd.DataFrame) -> str:
+        """Take ``--out`` for a CSV file, which may replace an earlier one with the same columns."""
+        self._check_unread(self.path)
+        if self.path.exists() and not self._force:
+            with self.path.open(encoding="utf-8-sig", errors="replace") as lines:
+                if lines.readline().rstrip() != ",".join(map(str, table.columns)):
+                    remedy = "choose another --out, or pass --force to overwrite it"
+                    raise UsageError(f"{self.path} exists; {remedy}")
+        write_csv(table, self.path)
+        return f"Wrote {self.path}"
+
+    def _check_unread(self, file: Path) -> None:
+        if file.exists() and any(read.exists() and read.samefile(file) for read in self._inputs):
+            raise UsageError(f"this would overwrite its own input, {file}; choose another --out")
 
     def _record(self) -> tuple[list[str], dict[str, str]]:
         """The checksums of the saved results that the files derive from, and of each own file."""

@@ -14,15 +14,15 @@ _PATHS = ("log_lambda", "subtitles", "highlight")
 
 def run(flags: Flags) -> None:
     """Write the figures."""
-    result = bt.load(flags.result)
+    result = bt.load(flags.saved)
     figures = named_figures(result.sections()) | _with_options(result, flags)
     if flags.items:
         if not (isinstance(result, bt.Fit | bt.GoalFit) and result.info.encoding.knots):
             raise UsageError("--items needs strengths that change over time; fit with --drift")
         figures["strength-over-time"] = result.plot_trajectories(flags.items)
     if not figures:
-        raise UsageError(f"{flags.result} holds a {type(result).__name__}, which has no figures")
-    print(OutputFolder(flags, flags.result).write(figure_files(figures, flags.format)))
+        raise UsageError(f"{flags.saved} holds a {type(result).__name__}, which has no figures")
+    print(OutputFolder(flags).write(figure_files(figures, flags.format)))
 
 
 def _with_options(result: Any, flags: Flags) -> dict[str, Any]:

@@ -14,38 +14,34 @@ from ..data.layouts.football import COMPETITIONS, football_columns
 from ..errors import counted
 from ..io import Sheet, Table, blaming
 from ..results.forecasts.schedule import table_so_far
-from .files import figure_files, table_files
+from .files import figure_files
+from .finishing import MOST_PRINTED, finish
 from .flags import Flags, UsageError
 from .layouts import interpreted
-from .outputs import OutputFolder
 from .parser.values import Condition
-from .printing import show
 from .reading import load_model, read_fixtures
 from .where import RowFilter
 
 _RESULTS = "name their columns with --scores COL COL, --outcome COL, or for contests --rank COL"
-_REPLAYED = "Every fixture has a result, so the whole season is played again."
-_MOST_PLACES, _MOST_PRINTED = 24, 40
+_MOST_PLACES = 24
 
 
 def run(flags: Flags) -> None:
     """Write each item's chance of each final place, and print it."""
-    model = load_model(flags.model, "simulate")
+    model = load_model(flags.saved, "simulate")
     fixtures, played, note = _season(flags, model.schema)
     options = flags.given("n", "seed", "points", "unknown", "neutral")
     with blaming(flags.fixtures):
         table = model.simulate(fixtures, played, **options)
-    tables = {"season": table.rename(columns=str)}
-    files = table_files(tables) | figure_files({"season": bt.plot_season(table)})
     seasons = counted(options.get("n", N_SEASONS), "season")
     heading = f"Expected points, and the chance of each final place in percent, from {seasons}:"
     shown = table.set_index("item").rename_axis(None)
     shown = shown.filter(["group", "points", *range(1, 1 + _MOST_PLACES)])
     percent = dict.fromkeys(shown.columns, lambda p: f"{100 * p:.0f}" if p > 0.005 else "")
     formats: Any = percent | {"group": str, "points": "{:.1f}".format}
-    text = shown.to_string(formatters=[formats[name] for name in shown], max_rows=_MOST_PRINTED)
-    written = OutputFolder(flags, flags.model).write(files)
-    show(flags, written, [f"{heading}\n{text}"], tables, [note])
+    text = shown.to_string(formatters=[formats[name] for name in shown], max_rows=MOST_PRINTED)
+    figures = figure_files({"season": bt.plot_season(table)})
+    finish(flags, [f"{heading}\n{text}"], {"season": table.rename(columns=str)}, [note], figures)
 
 
 def _season(
@@ -61,19 +57,14 @@ def _season(
     results = _results(flags, flags.fixtures, fixtures, schema)
     if results is None:
         return fixtures, None, f"All start from no points. To count results so far, {_RESULTS}."
+    note = f"The season starts from the {_counted(results)} among the fixtures."
     if results.contests:  # entrants that did not start have no result, and are no fixtures either
-        rows = schema.read(fixtures, neutral=True)
-        if rows.contests and len(rows.contests.names) > len(results.contests.names):
-            return (
-                fixtures,
-                results,
-                f"The season starts from {_counted(results)} among the fixtures.",
-            )
-        return fixtures, None, _REPLAYED
-    if (ahead := fixtures.frame.drop(results.index)).dropna(how="all").empty:
-        return fixtures, None, _REPLAYED
-    note = f"The season starts from the {counted(len(results), 'result')} among the fixtures."
-    return fixtures._replace(frame=ahead), table_so_far(results, flags.points or POINTS), note
+        contests = schema.read(fixtures, neutral=True).contests
+        if contests and len(contests.names) > len(results.contests.names):
+            return fixtures, results, note
+    elif not (ahead := fixtures.frame.drop(results.index)).dropna(how="all").empty:
+        return fixtures._replace(frame=ahead), table_so_far(results, flags.points or POINTS), note
+    return fixtures, None, "Every fixture has a result, so the whole season is played again."
 
 
 def _counted(results: bt.Comparisons) -> str:
@@ -99,27 +90,21 @@ def _results(flags: Flags, file: Path, sheet: Sheet, schema: Schema) -> bt.Compa
         table, lenient = Table(sheet), flags.given("drop_self", "allow_repeats")
         results = flags.given("scores", "margin", "outcome", "levels", "draws", "missing")
         options = interpreted(results, table)
+        dates: dict[str, Any] = {}
+        if schema.time is not None and schema.time in table:
+            dates = {"time": schema.time, "dayfirst": schema.dayfirst} | flags.given("dayfirst")
         if flags.rank is not None:
             if schema.contests is None:
                 raise UsageError("--rank is for a model of rankings or choices; use --scores")
             flags.refuse(["scores", "outcome", "levels", "draws"], "with --rank")
-            columns: Any = schema.contests.contest, schema.contests.item, flags.rank
-            time = schema.time if schema.time is not None and schema.time in table else None
-            dayfirst = (
-                None if time is None else flags.given("dayfirst").get("dayfirst", schema.dayfirst)
-            )
-            data = bt.Comparisons.from_rankings(
-                sheet, *columns, **options, time=time, dayfirst=dayfirst
-            )
+            options |= {"contest": schema.contests.contest, "item": schema.contests.item}
+            data = bt.Comparisons.from_rankings(sheet, rank=flags.rank, **options | dates)
         elif options:
             own = (schema.first, schema.second)
-            if schema.time is not None and schema.time in table:
-                dayfirst = schema.dayfirst if flags.dayfirst is None else flags.dayfirst
-                options |= {"time": schema.time, "dayfirst": dayfirst}
             sides = table.first_present(own, ("first", "second")) or own
             if lineups := schema.lineups_in(table):
                 sides = map(list, lineups)
-            data = bt.Comparisons.from_matches(sheet, *sides, **options | lenient)
+            data = bt.Comparisons.from_matches(sheet, *sides, **options | lenient | dates)
         elif is_football_data(sheet.frame):
             columns = football_columns(table, None, flags.dayfirst) | lenient
             data = in_competition(bt.Comparisons.from_matches(sheet, **columns), None)

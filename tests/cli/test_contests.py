@@ -59,7 +59,9 @@ def test_fit_predict_and_simulate(races, btlasso):
     expected = races[["Race", "Driver"]].join(fit.predict(data, level=0.9))
     pd.testing.assert_frame_equal(pd.read_csv("out/predictions.csv"), expected)
     races.assign(Place=races["Place"].where(races["Race"] <= 20)).to_csv("season.csv", index=False)
-    assert "from 20 results" in btlasso("simulate out season.csv --rank Place --points 5 2 -n 50")
+    assert "from the 20 results" in btlasso(
+        "simulate out season.csv --rank Place --points 5 2 -n 50"
+    )
     expected = fit.simulate(data[60:], data[:60], 50, points=[5, 2]).rename(columns=str)
     pd.testing.assert_frame_equal(pd.read_csv("out/season.csv"), expected)
 

@@ -89,7 +89,8 @@ def test_results_that_are_not_counted_are_pointed_out(fit, btlasso, refused):
 
 def test_the_fixtures_are_not_overwritten(fit, refused):
     Path("model.json").write_bytes(Path("out/model.json").read_bytes())
-    assert "already holds season.csv" in refused("simulate model.json season.csv -n 10")
+    for force in ("", "--force"):
+        assert "own input, season.csv" in refused(f"simulate model.json season.csv -n 10 {force}")
 
 
 def test_groups_stay_apart_up_to_their_last_matches(fit, matches, btlasso, simulate):

@@ -71,7 +71,7 @@ def _fit(command: Command) -> None:
 def _plot(command: Command) -> None:
     _output(command, json=False)
     add = command.group()
-    add("result RESULT", "such as DIR/model.json", type=saved_result)
+    add("saved RESULT", "such as DIR/model.json", type=saved_result)
     add("--format", choices=["png", "pdf", "svg"], default="%(default)s")
     command.set_defaults(format="png")
     add("--terms TERM ...", "the panels to draw, in order")
@@ -121,7 +121,7 @@ def _simulate(command: Command) -> None:
 def _next(command: Command) -> None:
     _output(command, about="the folder for pairs.csv, or a file that ends in .csv")
     add = command.group()
-    add("model MODEL", "such as DIR/model.json", type=saved_result)
+    add("saved MODEL", "such as DIR/model.json", type=saved_result)
     add("-n/--n N", "the number of pairs", required=True)
     add("--top N", "aim at finding the best N items, and not at all strengths")
     add("--new ITEM ...", "items that have not been compared yet")
@@ -132,7 +132,7 @@ def _next(command: Command) -> None:
 
 def _fixtures(command: Command) -> None:
     add = command.group()
-    add("model MODEL", "such as DIR/model.json", type=saved_result)
+    add("saved MODEL", "such as DIR/model.json", type=saved_result)
     add("fixtures FILE", "the training columns; - is stdin", metavar="FIXTURES")
     add("--unknown", "what a new item is", **one_of(choices.Unknown))
     add("--[no-]neutral", "whether all venues are neutral, or none")
