@@ -46,6 +46,10 @@ KNOCKOUT_SHARE = 0.5
 USUAL_SCATTER = 3.0
 # So is an item whose results put it more than so many deviations from where its prior holds it.
 SURPRISE = 2.25
+# Hubs flatten the fit that finds the strangers, if they have over this share of all games.
+FEW_GAMES = 0.01
+# It is then made up to so many times, while the variance among all items grows by this factor.
+MOST_PASSES, GROWTH = 4, 1.3
 # Resembling its opponents says next to nothing of a group that hardly ever meets the others. If it
 # also won or lost every such meeting, the gap has this variance.
 BRIDGE_VARIANCE = 9.0

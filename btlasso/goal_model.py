@@ -1,11 +1,9 @@
 """The goal model: its options, and the two ways to estimate it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import get_args
-
-import numpy as np
 
 from .choices import GOAL_FAMILIES, SEED, Pairing, Prior, SharedRate
 from .data import Comparisons
@@ -13,12 +11,12 @@ from .data.decay import HalfLife
 from .design.goal_terms import goal_terms
 from .design.spec import Spec, as_saved
 from .design.terms import GlobalEffect, OrderEffect
-from .errors import ModelError, Option, check_choice
+from .errors import ModelError, Option, check_choice, check_number
 from .families import goal_family
 from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
-from .fitting.goals import about_misfit, draw_posterior, goal_shares
-from .fitting.sampling import FIT_INSTEAD
+from .fitting.goals import about_misfit, goal_shares
+from .fitting.sampling import FIT_INSTEAD, draw_posterior
 from .results.fitted import as_earlier
 from .results.goals import GoalFit
 from .results.posterior import Posterior
@@ -168,11 +166,10 @@ class GoalModel:
         ['Strength', 'Pace']
         """
         fitter = Fitter.of(self.spec, data, penalised=False, earlier=as_earlier(start))
-        info, (estimate,) = fitter.path(np.zeros(1))
-        info = replace(info, notes=(*info.notes, *about_misfit(fitter, estimate)))
-        return GoalFit(
-            info, estimate, fitter, goal_shares=Lazy(goal_shares, fitter, estimate.beta[None])
-        )
+        info, estimate = fitter.fit(0.0)
+        shares = Lazy(goal_shares, fitter.design, estimate.beta[None])
+        info = info.with_notes(about_misfit(fitter.design, estimate))
+        return GoalFit(info, estimate, fitter, goal_shares=shares)
 
     def sample(
         self,
@@ -207,6 +204,13 @@ class GoalModel:
             )
         if self.drift:
             raise ModelError("drifting strengths cannot be sampled; ", FIT_INSTEAD)
+        check_number("seed", seed or 0, whole=True)
+        check_number("draws", draws, 10, whole=True)
+        check_number("tune", tune, 50, whole=True)
+        check_number("chains", chains, 2, whole=True)  # R-hat compares chains
+        check_number("target_accept", target_accept, 0.5)
+        if target_accept >= 1:
+            raise ModelError(f"target_accept must be below 1, such as 0.99, not {target_accept!r}")
         fitter = Fitter.of(self.spec, data, penalised=False)
         if fitter.design.units.groupings:
             raise ModelError(
@@ -216,8 +220,7 @@ class GoalModel:
                 ", or leave out ",
                 Option("subject"),
             )
-        info, estimate, drawn = draw_posterior(
-            fitter, seed, draws, tune, chains, target_accept, progress
-        )
-        shares = Lazy(goal_shares, fitter, drawn.betas.reshape(drawn.diverged.size, -1))
+        settings = {"draws": draws, "tune": tune, "chains": chains, "target_accept": target_accept}
+        info, estimate, drawn = draw_posterior(fitter, progress, seed=seed, **settings)
+        shares = Lazy(goal_shares, fitter.design, drawn.betas.reshape(drawn.diverged.size, -1))
         return Posterior(info, estimate, fitter, goal_shares=shares, **drawn._asdict())

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import get_args
+from typing import cast, get_args
 
 import pandas as pd
+from numpy.random import default_rng
 
 from .choices import (
     CV_FOLDS,
@@ -23,12 +23,13 @@ from .data.decay import HalfLife
 from .design.spec import Spec, as_saved
 from .design.terms import Term
 from .errors import ModelError, Option, Phrase, check_choice, check_number
+from .fitting.crossval import about_edges, cross_validate, metric_for
 from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
 from .fitting.grid import Grid, Lambdas, given_lambdas
-from .fitting.procedure import Procedure, Stage, carry_out
-from .fitting.tuning import FoldsLike, about_edges, in_folds, metric_for
-from .parallel import one_blas_thread, progress_bar, run_tasks
+from .fitting.sample import Sample
+from .fitting.tuning import FoldsLike, fold_labels
+from .parallel import one_blas_thread, progress_bar, random_seeds
 from .results.crossval import CrossValidation
 from .results.fit import Fit
 from .results.fitted import as_earlier
@@ -161,9 +162,8 @@ class Model:
                 Phrase(" (0 for no penalty), or let model.cv(data) choose it", ""),
             )
         check_number("lam", 0 if lam is None else lam)
-        fitter, lambdas = self._fitter(data, [lam or 0.0], Option("lam"), start)
-        info, (estimate,) = fitter.path(fitter.model.lambdas(lambdas))
-        return Fit(info, estimate, fitter)
+        fitter, _ = self._fitter(data, [lam or 0.0], Option("lam"), start)
+        return Fit(*fitter.fit(lam or 0.0), fitter)
 
     @one_blas_thread()
     def path(self, data: Comparisons, lambdas: Lambdas = None, *, progress: bool = True) -> Path:
@@ -188,8 +188,10 @@ class Model:
         fitter, lambdas = self._fitter(data, lambdas, Option("lambdas"))
         grid = fitter.model.lambdas(lambdas)
         with progress_bar("Path", len(grid), progress) as bar:
-            records = fitter.path(grid, lambda done: bar.update(done - bar.n))
-        return Path(*records, Lazy(getattr, fitter.model, "lambda_max"), fitter)
+            solution = fitter.model.path(grid, lambda done: bar.update(done - bar.n))
+        return Path(
+            *fitter.along(grid, solution), Lazy(getattr, fitter.model, "lambda_max"), fitter
+        )
 
     @one_blas_thread()
     def cv(
@@ -237,34 +239,32 @@ class Model:
         check_choice("rule", rule, get_args(Rule))
         check_choice("prune", prune, (True, False))
         fitter, lambdas = self._fitter(data, lambdas, Option("lambdas"))
-        model, (sample, labels) = fitter.model, in_folds(fitter.design, folds, seed)
-        metric = metric_for(fitter.design, metric)
-        stage: Stage = "pruned" if prune and fitter.design.has_groups else "optimum"
-        procedure = Procedure(model.lambdas(lambdas), metric, rule, stage)
-        run = partial(run_tasks, n_jobs=n_jobs, progress=progress, label="Cross-validation")
-        choice, grid = carry_out(procedure, model, sample, run), procedure.lambdas
-        assert choice.scores is not None
-
-        lambda_max = Lazy(getattr, model, "lambda_max")
-        edges = about_edges(grid, choice.position, lambda_max)
-        info, estimates = fitter.along(grid, choice.path)
-        path = Path(replace(info, notes=(*info.notes, *edges)), estimates, lambda_max, fitter)
-        best = path[choice.position]
-        if choice.refit:
-            info, estimate = fitter.refitted(best.lam, "pruned", *choice.refit)
-            best = Fit(replace(info, notes=(*info.notes, *edges)), estimate, fitter)
-        scores = pd.DataFrame({"lam": grid} | choice.scores._asdict())
-        n_folds = len(sample.cells.folds())
+        model, labels = fitter.model, fold_labels(fitter.design, folds)
+        sample = Sample.of(fitter.design, labels)
+        if labels is None:
+            sample = sample.in_random_folds(cast(int, folds), default_rng(random_seeds(seed)))
+        metric, grid = metric_for(fitter.design, metric), model.lambdas(lambdas)
+        solution, scores = cross_validate(
+            model, sample, grid, metric, n_jobs=n_jobs, progress=progress
+        )
+        chosen, lambda_max = scores.choose(rule), Lazy(getattr, model, "lambda_max")
+        edges = about_edges(grid, chosen, lambda_max)
+        info, estimates = fitter.along(grid, solution)
+        path = Path(info.with_notes(edges), estimates, lambda_max, fitter)
+        best = path[chosen]
+        if prune and fitter.design.has_groups:
+            best = best.refit(prune=True)
+            best = replace(best, info=best.info.with_notes(edges))
         return CrossValidation(
             best.info,
             best.estimate,
             fitter,
             path=path,
-            scores=scores,
-            chosen=choice.position,
+            scores=pd.DataFrame({"lam": grid} | scores._asdict()),
+            chosen=chosen,
             metric=metric,
             rule=rule,
-            n_folds=n_folds,
+            n_folds=len(sample.folds()),
             own_folds=labels is not None,
             fold_labels=labels,
         )

@@ -10,9 +10,9 @@ from .contests import lead_in_contest
 from .encoding import Encoding
 from .entries import Entry, entries, merged, stacked
 from .goal_terms import MEAN, Parameter
-from .measures import measures
+from .measures import goal_counts, measures
 from .priors import Pooling
-from .rows import UsedRows, goal_counts
+from .rows import UsedRows
 from .terms import Abilities
 from .walks import as_number
 

@@ -1,23 +1,26 @@
 """A model applied to data, before anything is fitted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, by_first_appearance, sum_by
-from ..data import Comparisons, find_items, row_counts
+from ..data import find_items, row_counts
 from ..data.slots import Meetings, Slots
 from ..data.usable import Usable
 from ..families.contests import CONTEST
 from ..inference.newton import is_dense
 from ..inference.sandwich import Units
+from ..problem.prior import NO_PRIOR, Prior
 from ..problem.smooth import SmoothProblem
 from ..ties import FIXED
 from .assembly import build_problem, magnitudes, row_entries, starting_values
 from .contests import in_order_of_places
 from .encoding import Block, Encoding
 from .layout import encode
+from .measures import goals_per_proxy
 from .population import Population, decide
 from .priors import Pooling, build_pooling, hidden_ties
 from .rows import UsedRows
@@ -34,7 +37,6 @@ class Design:
     """
 
     encoding: Encoding
-    given: Comparisons
     usable: Usable
     row_of: Ints
     slots: Slots
@@ -47,6 +49,7 @@ class Design:
     penalised: bool
     notes: tuple[str, ...]
     source: Ints | None = None
+    links: Prior = NO_PRIOR  # the part of the problem's prior that holds unbounded estimates
 
     def by_row(self, values: Floats) -> Floats:
         """For each row of the problem, the total of its comparisons' values."""
@@ -103,10 +106,40 @@ class Design:
         return bool(units.groupings) or (units.importance is not None and not only_decay)
 
     @cached_property
-    def undecayed(self) -> Floats | None:
-        """The rows' weights without their decay, if they have any."""
-        usable = self.usable
-        return None if usable.decay is None else self.by_row(usable.weight / usable.decay)
+    def undecayed(self) -> Floats:
+        """The rows' weights without their decay."""
+        weight, decay = self.usable.weight, self.usable.decay
+        return self.problem.weight if decay is None else self.by_row(weight / decay)
+
+    @cached_property
+    def offset(self) -> Floats:
+        """What turns a proxy's rates into those of goals, or gives normal scores their mean."""
+        offset, mean = np.zeros(self.encoding.size), self.encoding.intercept
+        if mean and (noise := self.encoding.noise):
+            offset[mean.span] = noise.centre / noise.unit
+        elif mean and self.spec.proxy:
+            offset[mean.span] = np.log(goals_per_proxy(self.spec, self.usable))
+        return offset
+
+    def shown(self, beta: Floats) -> Floats:
+        """Fitted coefficients, along the last axis, as results give them but for their unit."""
+        beta = beta + self.offset
+        self.encoding.centre(beta)
+        return beta
+
+    def with_links(self, links: Prior) -> "Design":
+        """The design under a further prior."""
+        problem = replace(self.problem, prior=Prior.joined(self.problem.prior, links))
+        return replace(self, problem=problem, links=Prior.joined(self.links, links))
+
+    def with_population(self, population: Population, also: Sequence[Block] = ()) -> "Design":
+        """The design with its prior built anew, in which some further blocks are pooled `also`."""
+        sources, tie = {block.source for block in also}, self.tie.copy()
+        pooling = build_pooling(self.encoding, self.magnitude, population, sources)
+        centres = [block.centre for block in also if block.centre is not None]
+        tie[centres] = centres
+        problem = replace(self.problem, prior=Prior.joined(pooling.prior, self.links))
+        return replace(self, population=population, pooling=pooling, problem=problem, tie=tie)
 
     def without(self, blocks: list[Block]) -> "Design":
         """The design in which some blocks are zero, and no row touches them."""
@@ -147,7 +180,6 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
         slots, row_of = slots.take(kept), merged_into[row_of]
     design = Design(
         encoding,
-        rows.given,
         rows.usable,
         row_of,
         slots,

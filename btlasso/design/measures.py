@@ -1,14 +1,18 @@
-"""Margins and scores as plain numbers, for the normal families: their unit and their grain."""
+"""Results that are numbers: goals or a proxy for them, and margins with their unit and grain."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from .. import defaults
 from ..arrays import Floats
 from ..data import Comparisons
+from ..data.usable import Usable
 from ..errors import DataError, Option
-from ..families import Family
+from ..families import MOST_GOALS, Family
 from ..families.gaussian import Noise
+from .goal_terms import NORMAL_SCORES
+from .spec import Spec
 
 _FINEST_GRAIN = 1e-4  # of the unit; a finer one changes no forecast
 _ROUNDING = 1e-6  # of the grain
@@ -63,3 +67,38 @@ def _grain(values: Floats, unit: float) -> float:
             return float(f"{sizes[-1] / multiples[-1]:.12g}")
         grain *= left[is_off.argmax()]
     return 0.0
+
+
+def goals_per_proxy(spec: Spec, usable: Usable) -> float:
+    """The goals that a unit of the proxy is worth; under drift, in the latest matches."""
+    data, weight = usable.data, usable.weight
+    if spec.drifts and data.time is not None:
+        order = np.argsort(data.time)[::-1]
+        n_matches = defaults.RECENT_MATCHES * len(data.items) // 2
+        recent = order[: np.searchsorted(weight[order].cumsum(), n_matches) + 1]
+        weight = weight * (data.time >= data.time[recent].min())
+    counts = goal_counts(data, None), goal_counts(data, spec.proxy)
+    # Half a goal keeps the ratio finite before anyone has scored.
+    goals, tries = (weight @ count.sum(axis=1) + weight.mean() / 2 for count in counts)
+    return float(goals / tries)
+
+
+def goal_counts(data: Comparisons, proxy: str | None) -> Floats:
+    """Both sides' goals, or their values of a proxy for goals, which need not be whole."""
+    values, what, whole = data.scores, "the score", "" if proxy else "whole "
+    if proxy:
+        covariate = data.covariates[proxy]
+        if covariate.second is None or covariate.labels is not None:
+            raise DataError(f"proxy {proxy!r} must be a count for each side, read from two columns")
+        values, what = np.column_stack(covariate.sides), repr(proxy)
+    assert values is not None
+    invalid = (values < 0) | (values > MOST_GOALS) | ((values != np.round(values)) & (not proxy))
+    if invalid.any():
+        row, side = np.argwhere(invalid)[0]
+        raise DataError(
+            f"a goal model needs {whole}numbers from 0 to {MOST_GOALS}, but {what} is "
+            f"{values[row, side]:g} in row {data.index[row]}; correct it, or fit ",
+            NORMAL_SCORES,
+            ", which takes any scores",
+        )
+    return np.ascontiguousarray(values, float)

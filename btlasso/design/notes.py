@@ -8,6 +8,7 @@ from ..families.contests import TIER
 from .design import Design
 from .encoding import Block, Encoding
 from .goal_terms import TeamEffect
+from .measures import goals_per_proxy
 from .terms import POOLED_ABILITIES, OwnAbility
 
 _MOST_NAMED = 20
@@ -16,20 +17,19 @@ _MANY_TIED = 0.25
 
 def about_design(design: Design, tie: Ints) -> list[str]:
     """Notes on unconnected and thinly observed items, and on unused levels."""
-    about_items = _components(design.encoding) + _own_abilities(design) + _too_few(design, tie)
+    notes = []
+    if proxy := design.spec.proxy:
+        rate = goals_per_proxy(design.spec, design.usable)
+        notes.append(f"Teams are rated on {proxy}, at {rate:.3f} goals for each.")
+    notes += _components(design.encoding) + _own_abilities(design) + _too_few(design, tie)
     if not design.population.has_scale:
-        about_items.append(
+        notes.append(
             "No entrant has a second contest, so the data shows an order but no scale, and the "
             "spread of the abilities is set to 1."
         )
-    return (
-        about_items
-        + _inseparable(design)
-        + _uneven(design)
-        + _unused_margin(design)
-        + _large_ties(design)
-        + _unused_levels(design)
-    )
+    for about in (_inseparable, _uneven, _unused_margin, _large_ties, _unused_levels):
+        notes += about(design)
+    return notes
 
 
 def _inseparable(design: Design) -> list[str]:
@@ -96,6 +96,16 @@ def about_absorbed(blocks: list[Block]) -> Message:
         POOLED_ABILITIES,
         ".",
     )
+
+
+def about_unbounded(names: tuple[str, ...]) -> list[str]:
+    """A note on the estimates that got a prior of their own, if any did."""
+    if not names:
+        return []
+    return [
+        "The data puts no finite bound on some estimates, as when an item never wins or never "
+        f"loses, so those alone have a weak prior. Unbounded: {listing(names, 12)}."
+    ]
 
 
 def name_coefficients(encoding: Encoding, marked: Bools, tie: Ints) -> tuple[str, ...]:

@@ -12,11 +12,11 @@ from ..data.groupings import with_groupings
 from ..data.slots import Slots
 from ..data.usable import Usable, check_data, check_order, check_times, usable_rows
 from ..errors import DataError, Option
-from ..families import MOST_GOALS, Family
+from ..families import Family
 from .contests import for_contests, linking
-from .goal_terms import HOME, MEAN, NORMAL_SCORES
+from .goal_terms import HOME, MEAN
 from .lineups import check_lineups, components_of, for_sizes
-from .measures import with_margins
+from .measures import goal_counts, with_margins
 from .missing_traits import fill_traits, with_own_abilities
 from .scale_terms import check_scales
 from .spec import Spec
@@ -27,7 +27,6 @@ class UsedRows(NamedTuple):
 
     spec: Spec  # as it applies to these rows
     family: Family
-    given: Comparisons
     usable: Usable
     data: Comparisons
     weight: Floats
@@ -58,7 +57,7 @@ def used_rows(spec: Spec, given: Comparisons) -> UsedRows:
     spec = for_sizes(spec, data, component)
     position = np.argsort(np.argsort(component, kind="stable")).astype(np.int32)
     slots = data.slots.renumbered(position)
-    return UsedRows(spec, family, given, usable, data, weight, row_of, component, position, slots)
+    return UsedRows(spec, family, usable, data, weight, row_of, component, position, slots)
 
 
 def _usable(spec: Spec, given: Comparisons) -> tuple[Spec, Usable]:
@@ -141,24 +140,3 @@ def merge_repeats(
     row_of[kept] = np.arange(len(kept))
     row_of[last.ravel()].take(cell, out=row_of, mode="clip")
     return data[kept], totals.ravel()[cell[kept]], row_of
-
-
-def goal_counts(data: Comparisons, proxy: str | None) -> Floats:
-    """Both sides' goals, or their values of a proxy for goals, which need not be whole."""
-    values, what, whole = data.scores, "the score", "" if proxy else "whole "
-    if proxy:
-        covariate = data.covariates[proxy]
-        if covariate.second is None or covariate.labels is not None:
-            raise DataError(f"proxy {proxy!r} must be a count for each side, read from two columns")
-        values, what = np.column_stack(covariate.sides), repr(proxy)
-    assert values is not None
-    invalid = (values < 0) | (values > MOST_GOALS) | ((values != np.round(values)) & (not proxy))
-    if invalid.any():
-        row, side = np.argwhere(invalid)[0]
-        raise DataError(
-            f"a goal model needs {whole}numbers from 0 to {MOST_GOALS}, but {what} is "
-            f"{values[row, side]:g} in row {data.index[row]}; correct it, or fit ",
-            NORMAL_SCORES,
-            ", which takes any scores",
-        )
-    return np.ascontiguousarray(values, float)

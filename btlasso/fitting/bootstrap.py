@@ -7,19 +7,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
+from ..choices import CV_FOLDS, RULE, Metric, Rule
 from ..data.slots import Slots
 from ..design.design import Design
 from ..design.lineups import components_of
 from ..errors import ConvergenceError, ModelError, check_number
-from ..inference.approximation import Approximation
 from ..inference.sandwich import Units, hidden_shares, pair_scores, redrawing_excess
 from ..parallel import random_seeds, run_tasks
 from .bounds import find_unbounded
+from .crossval import Scores, fit_unpenalised, score_fold
+from .estimate import Stage
 from .fused import FusedModel
-from .prepared import Prepared
-from .procedure import Procedure, carry_out
+from .pruning import prune, refit
 from .sample import Sample
+from .smooth import Bounded
 
 # Draws that fail are not a random sample, so more than this share of them could bend an interval.
 _MOST_FAILED = 0.1
@@ -35,50 +37,69 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """Makes the draw that belongs to a seed."""
+    """Makes the draw that belongs to a seed, which chooses among several `lambdas` afresh."""
 
     model: FusedModel
-    sample: Sample
-    procedure: Procedure
-    n_folds: int | None = None  # None keeps the sample's own folds
+    lambdas: Floats
+    stage: Stage
+    metric: Metric = "deviance"
+    rule: Rule = RULE
+    labels: Ints | None = None  # the user's own folds, in place of so many random ones
+    n_folds: int = CV_FOLDS
 
     def __call__(self, seed: np.random.SeedSequence) -> Draw | None:
         """The draw, or None if it could not be fitted."""
-        rng, sample, lambdas = np.random.default_rng(seed), self.sample, self.procedure.lambdas
-        if len(lambdas) > 1 and self.n_folds:
+        rng, sample = np.random.default_rng(seed), self.sample
+        if len(self.lambdas) > 1 and self.labels is None:
             sample = sample.in_random_folds(self.n_folds, rng)
         sample = sample.redrawn(rng, self._damping)
-        if len(lambdas) > 1 and len(sample.cells.folds()) < 2:
+        if len(self.lambdas) > 1 and len(sample.folds()) < 2:
             return None
         try:
-            choice, weight = carry_out(self.procedure, self.model, sample), sample.weight()
+            lam, beta, is_unbounded = self._fit(sample)
         except ConvergenceError:
             return None
-        is_unbounded = self._is_unbounded(choice.unpenalised, weight)
-        beta = choice.beta + self._noise.draw(rng) if self._noise else choice.beta
-        beta = np.where(_informed(sample.design, weight), beta, np.nan)
-        return Draw(float(lambdas[choice.position]), beta, is_unbounded)
+        if self._noise:
+            beta = beta + self._noise.draw(rng)
+        is_informed = _informed(sample.design, sample.weight())
+        return Draw(lam, np.where(is_informed, beta, np.nan), is_unbounded)
+
+    def _fit(self, sample: Sample) -> Draw:
+        model, design, lambdas, weight = self.model, sample.design, self.lambdas, sample.weight()
+        lam = float(lambdas[0])
+        if not design.penalised:
+            fit = fit_unpenalised(model, weight)
+            has_prior = len(design.problem.prior.one) or design.spec.ridge is not None
+            is_unbounded = not has_prior and find_unbounded(design, fit, weight) is not None
+            return Draw(lam, design.shown(fit.beta), is_unbounded)
+        if len(lambdas) > 1:
+            folds = [score_fold(model, sample, lambdas, self.metric, f) for f in sample.folds()]
+            lam = float(lambdas[Scores.of(folds).choose(self.rule)])
+        (beta,) = model.solve(np.array([lam]), weight).beta
+        if self.stage == "pruned":
+            beta = prune(model, sample, beta)
+        if self.stage != "optimum":
+            beta = design.shown(refit(model, beta, weight).fit.beta)
+        return Draw(lam, beta, False)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """What is redrawn."""
+        return Sample.of(self.model.design, self.labels)
 
     @cached_property
     def _damping(self) -> float:
         """It undoes that redrawing several groupings counts a row's own noise several times."""
-        if len(groupings := self.sample.cells.groupings) < 2:
+        if len(groupings := self.sample.groupings) < 2:
             return 1.0
         if self.sample.contest is not None:
             groupings = tuple(group[self.sample.contest] for group in groupings)
         units = replace(self.model.design.units, groupings=groupings)
-        return redrawing_excess(self.model.unfused_fit(), units) ** -0.5
+        return redrawing_excess(self.model.unfused_fit, units) ** -0.5
 
     @cached_property
     def _noise(self) -> "_Noise | None":
-        return _Noise.of(self.model.prepared, self.model.units)
-
-    def _is_unbounded(self, fit: Approximation | None, weight: Floats) -> bool:
-        """Whether only the small ridge keeps a draw of a likelihood fit finite."""
-        design = self.model.design
-        if fit is None or len(design.problem.prior.one) or design.spec.ridge is not None:
-            return False
-        return find_unbounded(design, fit, weight) is not None
+        return _Noise.of(self.model.base, self.model.units)
 
 
 def draw_many(
@@ -88,7 +109,7 @@ def draw_many(
     check_number("n_draws", n_draws, 2, whole=True)
     if resampler.model.design.spec.drifts:
         raise ModelError("a drifting fit has no bootstrap; its trajectories have bands instead")
-    resampler.sample.cells.require_units("the bootstrap")
+    resampler.sample.require_units("the bootstrap")
     seeds = random_seeds(seed).spawn(n_draws)
     results = run_tasks(resampler, seeds, n_jobs=n_jobs, progress=progress, label="Bootstrap")
     draws = [draw for draw in results if draw is not None]
@@ -110,37 +131,35 @@ class _Noise:
     effects.
     """
 
-    prepared: Prepared
+    base: Bounded
     by_row: Floats  # standard deviations of the score in each rate
     by_link: Floats
     by_pair: csr_array | None  # the score of one deviation of each pair's effect
 
     @classmethod
-    def of(cls, prepared: Prepared, units: Units | None) -> "_Noise | None":
+    def of(cls, base: Bounded, units: Units | None) -> "_Noise | None":
         """The noise of a design, or None if no item is that thin."""
-        base, design = prepared.base, prepared.design
-        hidden = hidden_shares(base, design.units) * design.units.by_row(2)
+        design, fit = base.design, base.fit
+        hidden = hidden_shares(fit, design.units) * design.units.by_row(2)
         by_pair = None
         if units and (pairs := units.pairs):
-            by_pair = pair_scores(base.problem, base.point, pairs.sign) * np.sqrt(pairs.variance)
-        if not (hidden.any() or len(base.precision)) and by_pair is None:
+            by_pair = pair_scores(fit.problem, fit.point, pairs.sign) * np.sqrt(pairs.variance)
+        if not (hidden.any() or len(fit.precision)) and by_pair is None:
             return None
-        variance = hidden[:, None] * np.maximum(base.point.curvature.diagonal(axis1=1, axis2=2), 0)
+        variance = hidden[:, None] * np.maximum(fit.point.curvature.diagonal(axis1=1, axis2=2), 0)
         variance[:, design.encoding.n_rates :] = 0.0
-        return cls(prepared, np.sqrt(variance), np.sqrt(base.precision), by_pair)
+        return cls(base, np.sqrt(variance), np.sqrt(fit.precision), by_pair)
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """One random shift of the coefficients."""
-        base = self.prepared.base
-        problem = replace(base.problem, weight=np.ones(len(self.by_row)))
+        problem = replace(self.base.fit.problem, weight=np.ones(len(self.by_row)))
         score = problem.gather(self.by_row * rng.standard_normal(self.by_row.shape))
-        score += problem.prior.gather(
-            self.by_link * rng.standard_normal(len(self.by_link)), len(score)
-        )
+        of_links = self.by_link * rng.standard_normal(len(self.by_link))
+        score += problem.prior.gather(of_links, len(score))
         if self.by_pair is not None:
             score += rng.standard_normal(self.by_pair.shape[0]) @ self.by_pair
-        shift = base.hessian.solve(score, 1e-6)[problem.variable]
-        self.prepared.design.encoding.centre(shift)
+        shift = self.base.fit.hessian.solve(score, 1e-6)[problem.variable]
+        self.base.design.encoding.centre(shift)
         return shift
 
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiling import kernel
+from ..design.design import Design
 from ..design.goal_terms import PACE, TEAM_SHARED
 from ..families.goals.bivariate import SHARED_RATE
 from ..inference.approximation import Approximation
 from ..inference.dense import DenseHessian
 from ..inference.newton import evaluate
 from ..inference.spreads import Hyperprior, Spreads
-from .prepared import Prepared
 from .shared_rate import SHARED_PREDICTOR
 
 # How far the level's left tail is drawn in.
@@ -30,9 +30,8 @@ _STRETCH = 6.0
 class Coordinates:
     """A smooth one-to-one map from positions to coefficients and log σs, and the density on it."""
 
-    def __init__(self, prepared: Prepared) -> None:
-        mode, design = prepared.base, prepared.design
-        self.problem, hyperprior = design.problem.tied(design.tie), _hyperprior(prepared)
+    def __init__(self, design: Design, mode: Approximation) -> None:
+        self.problem, hyperprior = design.problem.tied(design.tie), _hyperprior(design, mode)
         self.size, spread = self.problem.size - 1, self.problem.prior.spread
         power = hyperprior.power - np.bincount(spread[spread >= 0])  # each link's density has a 1/σ
         self.on_sigmas = power, hyperprior.rate.copy(), hyperprior.inverse_rate.copy()
@@ -201,16 +200,15 @@ def _log_prior(
     return value
 
 
-def _hyperprior(prepared: Prepared) -> Hyperprior:
+def _hyperprior(design: Design, mode: Approximation) -> Hyperprior:
     """The prior of the σs, times what time decay would hide of them, as `fit` learns them without.
 
     That factor has the form of a gamma density, with the slope and the information in log σ that
     the rows lose by their decay.
     """
-    mode, stated = prepared.base, prepared.design.pooling.hyperprior
-    if prepared.design.undecayed is None:
+    stated, whole = design.pooling.hyperprior, mode.spreads
+    if design.usable.decay is None:
         return stated
-    whole = mode.spreads
     left = Spreads.measure(mode.problem, mode.point.beta, whole.variance, mode.hessian)
     slope = (whole.squares - whole.df) - (left.squares - left.df)
     shape = np.maximum(2 * (whole.signal * whole.df - left.signal * left.df), abs(slope))

@@ -1,16 +1,22 @@
 """Scoring a grid of λ on held-out folds, and choosing from it."""
 
-from typing import NamedTuple, cast
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..choices import Metric, Rule
+from ..design.design import Design
+from ..errors import Message, ModelError, Option
 from ..families import PairedFamily
 from ..inference.approximation import Approximation
 from ..inference.newton import evaluate
+from ..parallel import run_tasks
 from ..problem.scales import scaled_chances
 from ..problem.smooth import SmoothProblem
+from ..solvers.solution import Solution
 from .fused import FusedModel
 from .sample import Sample
 from .scores import METRICS
@@ -51,9 +57,34 @@ class Scores(NamedTuple):
         return int((self.mean <= allowed).argmax())
 
 
+def metric_for(design: Design, metric: Metric | None) -> Metric:
+    """The score of the held-out rows, which the family must have."""
+    family = design.encoding.family
+    if metric and metric not in family.metrics:
+        raise ModelError(
+            f"the {family.title} has no such score; leave out ", Option("metric", metric)
+        )
+    return metric or family.metrics[0]
+
+
+def cross_validate(
+    model: FusedModel, sample: Sample, lambdas: Floats, metric: Metric, **workers: Any
+) -> tuple[Solution | None, Scores]:
+    """The path of all the data and the folds' scores, side by side on `run_tasks`'s `workers`."""
+    work = partial(_path_or_fold, model, sample, lambdas, metric)
+    path, *folds = run_tasks(work, [None, *sample.folds()], label="Cross-validation", **workers)
+    return path, Scores.of(folds)
+
+
+def _path_or_fold(
+    model: FusedModel, sample: Sample, lambdas: Floats, metric: Metric, fold: int | None
+) -> Any:
+    return model.path(lambdas) if fold is None else score_fold(model, sample, lambdas, metric, fold)
+
+
 def fit_unpenalised(model: FusedModel, weight: Floats) -> Approximation:
     """The fit of a model without a penalty under new row weights, at the data's own spreads."""
-    beta, tie = model.design.starting(weight, model.prepared.base.beta, model.design.tie)
+    beta, tie = model.design.starting(weight, model.base.fit.beta, model.design.tie)
     return fit_tied(model.design, tie, weight, Start(beta, model.spreads.variance), learn=False)
 
 
@@ -61,13 +92,13 @@ def score_fold(
     model: FusedModel, sample: Sample, lambdas: Floats, metric: Metric, fold: int
 ) -> FoldScore:
     """Fit without a fold, at λ scaled to the training weight, and score the fold."""
-    is_training, is_tested = sample.cells.training(fold), sample.cells.fold == fold
+    is_training, is_tested = sample.training(fold), sample.fold == fold
     training, testing = sample.weight(is_training), sample.weight(is_tested)
     if model.design.penalised:
         share = sample.total(is_training) / sample.total()
         beta = model.solve(lambdas * share, training).beta
     else:
-        beta = model.prepared.shown(fit_unpenalised(model, training).beta)[None]
+        beta = model.design.shown(fit_unpenalised(model, training).beta)[None]
     score = _summed_scores(model.design.problem.reweighted(testing), beta, metric)
     return FoldScore(np.broadcast_to(score, len(lambdas)), sample.total(is_tested))
 
@@ -78,21 +109,28 @@ def _summed_scores(tested: SmoothProblem, beta: Floats, metric: Metric) -> Float
         return np.array([2 * evaluate(tested, each).loss for each in beta])
     family, level = cast(PairedFamily, tested.family), tested.observed.astype(np.intp)
     thresholds, score = beta[:, : family.n_thresholds], np.zeros(len(beta))
-    if tested.sums is not None:
-        for at, each in enumerate(beta):
-            probabilities = scaled_chances(family, thresholds[at], tested.row_sums(each))
-            score[at] = tested.weight @ _row_scores(family, probabilities, level[:, 0], metric)
-        return score
-    matrix = tested.matrix()
+    measure = METRICS[metric]
     for low in range(0, len(level), _ROWS_AT_ONCE):
-        rows = slice(low, low + _ROWS_AT_ONCE)
-        probabilities = family.probabilities(thresholds, matrix[rows] @ beta.T)
-        score += tested.weight[rows] @ _row_scores(family, probabilities, level[rows], metric)
+        rows = np.arange(low, min(low + _ROWS_AT_ONCE, len(level)))
+        part, own = tested.take(rows, tested.weight[rows]), level[rows]
+        sums = np.stack([part.row_sums(each) for each in beta], axis=1)
+        if tested.sums is None:
+            chances = family.probabilities(thresholds, sums[..., 0])
+        else:
+            chances = scaled_chances(family, thresholds, sums)
+        halves = [own // 2, (own + 1) // 2] if family.splits_draws else [own]
+        score += part.weight @ sum(measure(chances, half) for half in halves) / len(halves)
     return score
 
 
-def _row_scores(family: PairedFamily, probabilities: Floats, level: Ints, metric: Metric) -> Floats:
-    score = METRICS[metric]
-    if family.splits_draws:
-        return (score(probabilities, level // 2) + score(probabilities, (level + 1) // 2)) / 2
-    return score(probabilities, level)
+def about_edges(lambdas: Floats, chosen: int, lambda_max: Callable[[], float]) -> list[str]:
+    """A note if the chosen λ lies on the edge of its grid."""
+    lam = lambdas[chosen]
+    if len(lambdas) == 1 or lam == 0 or 0 < chosen < len(lambdas) - 1:
+        return []
+    edge = f"The chosen λ = {lam:.4g} lies on the {'lower' if chosen else 'upper'} edge of the grid"
+    if chosen:
+        lower = Option("min_lambda", 0, python="lambdas=Grid(minimum=0)")
+        return [Message(f"{edge}, so a smaller one may be better; try ", lower, ".")]
+    fused = "everything penalised is fused or zero"
+    return [f"{edge}: {fused if lam >= lambda_max() else 'a larger one may be better'}."]

@@ -15,12 +15,15 @@ from ..design.design import Design
 from ..design.goal_terms import PACE, STRENGTH
 from ..design.measures import measures
 from ..design.penalties import count_free
+from ..design.rows import UsedRows
 from ..design.terms import POOLED_ABILITIES
 from ..errors import DataError, counted
 from ..families.gaussian import GaussianFamily, Noise
 from ..inference.gaussian import FromCovariance, FromPrecision, Gaussian
 from ..inference.spreads import Spreads
 from .fused import FusedModel
+from .prepared import prepare
+from .smooth import n_identified
 from .warm_start import Earlier
 
 _MOST_ROUNDS = 30
@@ -29,50 +32,45 @@ _LEAST = 1e-4  # of the unit; with less noise, rounding error would keep a fit f
 _LONGEST_STRIDE = 10.0
 
 
-class Learner:
-    """Says where the next fit should start, until the deviations have settled."""
-
-    def __init__(self) -> None:
-        self.last: tuple[Floats, Floats] | None = None  # the log deviations, and their move
-        self.n_rounds = 0
-
-    def next_start(self, model: FusedModel, n_free: float) -> Earlier | None:
-        """`n_free` is the degrees of freedom of the base, leaving aside what a prior holds."""
-        design, fit = model.design, model.unfused_fit()
-        noise = design.encoding.noise
+def with_learnt_deviations(rows: UsedRows, model: FusedModel) -> FusedModel:
+    """The model prepared anew from its rows, until the deviations have settled."""
+    last = None  # the log deviations, and their move
+    for _ in range(_MOST_ROUNDS):
+        design, base, noise = model.design, model.base.fit, model.design.encoding.noise
         assert noise is not None
-        found = _measured(model, n_free)
-        now = np.log(noise.deviations)
+        now, found = np.log(noise.deviations), _measured(model)
         move, stride = np.log(found.deviations) - now, 1.0
-        if self.last is not None:
-            if np.abs(move).max() <= _TOLERANCE or self.n_rounds == _MOST_ROUNDS:
-                return None
+        if last is not None:
+            if np.abs(move).max() <= _TOLERANCE:
+                break
             # On thin data the noise and a spread give way to each other slowly: take the secant.
-            closing = (self.last[1] - move) / (now - self.last[0] + 1e-300)
+            closing = (last[1] - move) / (now - last[0] + 1e-300)
             stride = 1 / np.clip(closing, 1 / _LONGEST_STRIDE, 2)
-        self.last, self.n_rounds = (now, move), self.n_rounds + 1
-        step = move + np.clip((stride - 1) * move, -0.5, 0.5)
+        last, step = (now, move), move + np.clip((stride - 1) * move, -0.5, 0.5)
         deviations = np.maximum(np.exp(now + step), _LEAST * noise.unit)
-        found = replace(found, deviations=tuple(deviations.tolist()))
-        found = replace(found, draw_band=_draw_band(design, fit.point.eta, deviations[0]))
-        base = model.prepared.base
+        band = _draw_band(design, model.unfused_fit.point.eta, deviations[0])
+        found = replace(found, deviations=tuple(deviations.tolist()), draw_band=band)
         variances = zip(design.pooling.names, base.spreads.variance * noise.unit**2, strict=True)
-        beta = (base.beta + model.prepared.offset) * noise.unit
-        return Earlier(replace(design.encoding, noise=found), beta, dict(variances))
+        beta = (base.beta + design.offset) * noise.unit
+        earlier = Earlier(replace(design.encoding, noise=found), beta, dict(variances))
+        model = FusedModel(prepare(rows, penalised=design.penalised, earlier=earlier))
+    return model
 
 
-def _measured(model: FusedModel, n_free: float) -> Noise:
+def _measured(model: FusedModel) -> Noise:
     """The deviations that the residuals show. Without a prior they are those of least squares."""
-    design, fit = model.design, model.unfused_fit()
+    design, fit = model.design, model.unfused_fit
     family, noise, problem = fit.problem.family, design.encoding.noise, fit.problem
     assert isinstance(family, GaussianFamily)
     assert noise is not None
-    pooling, spreads = design.pooling, fit.spreads
     if design.penalised:
-        pooling, n_free = model.pooled.pooling, count_free(design.encoding, model.pooled.common)
-        n_outliers = model.pooled.problem.prior.is_learnt.sum() - problem.prior.is_learnt.sum()
-        n_free += max(n_outliers, 0)
-    if pooling.names and design.undecayed is not None:  # the spreads were learnt without the decay
+        pooling = model.pooled.design.pooling
+        n_outliers = pooling.prior.is_learnt.sum() - problem.prior.is_learnt.sum()
+        n_free = count_free(design.encoding, model.pooled.common) + max(n_outliers, 0)
+    else:
+        pooling, n_free = design.pooling, n_identified(design, fit, design.tie)
+    spreads = fit.spreads
+    if pooling.names and design.usable.decay is not None:  # they were learnt without the decay
         spreads = Spreads.measure(problem, fit.point.beta, spreads.variance, fit.hessian)
     share = np.full((len(pooling.names), family.n_rates), 1 / family.n_rates)  # by axis
     for axis, name in enumerate([STRENGTH, PACE][: family.n_rates]):

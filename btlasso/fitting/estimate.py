@@ -1,8 +1,8 @@
 """What fitting leaves behind: plain records, whose costly parts are worked out on first use."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from ..inference.gaussian import Gaussian
 from ..inference.spreads import Spreads
 from ..parallel import one_blas_thread
 from .hypotheses import TermTest
-from .procedure import Stage
 
+# Where a fit stops: at the penalised optimum, with its groups refitted, or with them pruned first.
+Stage = Literal["optimum", "refit", "pruned"]
 _Value = TypeVar("_Value")
 
 
@@ -58,11 +59,13 @@ class FitInfo:
     notes: tuple[str, ...]
     spread_names: tuple[str, ...]
     spreads: Spreads
-    n_groups: Mapping[str, int] = field(
-        default_factory=dict
-    )  # in each grouping beside the subjects
+    n_groups: Mapping[str, int] = field(default_factory=dict)  # in each further grouping
     last_seen: Floats | None = None  # under drift, the time of each item's last comparison
     schedule: Schedule | None = None  # if the strengths or their pilot have a prior
+
+    def with_notes(self, notes: Iterable[str]) -> "FitInfo":
+        """The same with further notes."""
+        return replace(self, notes=(*self.notes, *notes))
 
     @property
     def wide_variance(self) -> float:

@@ -6,6 +6,7 @@ count is spread over the folds and redrawn.
 
 import math
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Cells:
     groupings: tuple[Ints, ...]  # each numbered from 0 without gaps
     fold: Ints
     parts: tuple[Ints, ...] = ()  # with several groupings, each one's own split into folds
+    is_redrawn: bool = False
 
     @classmethod
     def whole(cls, n_rows: int, count: Floats | None, groupings: tuple[Ints, ...] = ()) -> "Cells":
@@ -42,7 +44,7 @@ class Cells:
             unit = subjects if self.groupings else "comparisons"
             raise DataError(f"{purpose} needs at least two ", unit)
 
-    def in_random_folds(self, n_folds: int, rng: np.random.Generator) -> "Cells":
+    def in_random_folds(self, n_folds: int, rng: np.random.Generator) -> Self:
         """The same comparisons in random folds. There are no more folds than units.
 
         Several groupings are each split into parts, and a fold is one combination of those.
@@ -66,21 +68,21 @@ class Cells:
             left, cell = left - taken, np.flatnonzero(taken)
             cells.append((self.row[cell], taken[cell].astype(float), np.full(len(cell), fold)))
         row, count, folds = map(np.concatenate, zip(*cells, strict=True))
-        return Cells(row, count, (), folds)
+        return replace(self, row=row, count=count, fold=folds)
 
-    def redrawn(self, rng: np.random.Generator, damping: float = 1.0) -> "Cells":
+    def redrawn(self, rng: np.random.Generator, damping: float = 1.0) -> Self:
         """A bootstrap draw. Copies of a comparison or group stay in its fold.
 
         Each grouping is redrawn on its own (Owen 2007), and `damping` shrinks the change in counts.
         """
         if not self.groupings:
             n = self.n_units
-            return replace(self, count=rng.multinomial(n, self.count / n).astype(float))
+            return replace(self, count=1.0 * rng.multinomial(n, self.count / n), is_redrawn=True)
         times = np.ones(len(self.count))
         for group in self.groupings:
             n = int(group.max()) + 1
             times *= np.bincount(rng.integers(n, size=n), minlength=n)[group]
-        return replace(self, count=self.count * (1 + damping * (times - 1)))
+        return replace(self, count=self.count * (1 + damping * (times - 1)), is_redrawn=True)
 
     def training(self, fold: int) -> Bools:
         """The cells to train on while a fold is held out. They share no group with it."""

@@ -1,4 +1,4 @@
-"""A prepared design as a problem for the fused solvers, solved along λ under any row weights."""
+"""A design as a problem for the fused solvers, solved along λ under any row weights."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import defaults
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..design.identification import check_identified
 from ..design.penalties import build_penalty, zero_sums
 from ..errors import ConvergenceError, ModelError, Option
@@ -26,7 +26,7 @@ from ..solvers.solution import Solution
 from .grid import Grid, Lambdas, given_lambdas
 from .judges import holding_weights, is_misled
 from .pooled import PooledModel
-from .prepared import Prepared
+from .smooth import Bounded
 
 # Adaptive weights are 1/max(|pilot difference|, this).
 PILOT_FLOOR = 1e-6
@@ -35,18 +35,18 @@ PILOT_FLOOR = 1e-6
 class FusedModel:
     """The array problem of a paired model, with its pilot and its grid."""
 
-    def __init__(self, prepared: Prepared) -> None:
-        self.prepared, self.design = prepared, prepared.design
+    def __init__(self, base: Bounded) -> None:
+        self.base, self.design = base, base.design
 
     @cached_property
     def pooled(self) -> PooledModel:
         """The model with a prior in place of the penalty."""
-        return PooledModel.of(self.prepared)
+        return PooledModel.of(self.design, self.base.fit)
 
     @cached_property
-    def pooled_fit(self) -> Approximation:
-        """The posterior of that model, given all the data."""
-        return self.pooled.posterior()
+    def unfused_fit(self) -> Approximation:
+        """A fit to all the data that owes nothing to a penalty: the pooled one, or the base."""
+        return self.pooled.posterior() if self.design.penalised else self.base.fit
 
     @cached_property
     def _pairs(self) -> PairEffects | None:
@@ -54,7 +54,7 @@ class FusedModel:
         is_of_pairs = design.encoding.n_rates == 1 and len(design.slots.side) == 2
         if not spec.pair_effects or not is_of_pairs or spec.drifts:
             return None
-        return find_pair_effects(design.slots.item, design.units, self.unfused_fit)
+        return find_pair_effects(design.slots.item, design.units, lambda: self.unfused_fit)
 
     @cached_property
     def units(self) -> Units | None:
@@ -68,10 +68,6 @@ class FusedModel:
         """A test of all items adds up their errors, so pairs' effects count before they show."""
         return replace(self.design.units, pairs=self._pairs) if self._pairs else self.units
 
-    def unfused_fit(self) -> Approximation:
-        """A fit to all the data whose residuals owe nothing to a penalty."""
-        return self.pooled_fit if self.design.penalised else self.prepared.base
-
     @cached_property
     def spreads(self) -> Spreads:
         """Those of the model's own pooled terms.
@@ -80,17 +76,16 @@ class FusedModel:
         """
         own = self.design.pooling.names
         if not (own and self.design.penalised):
-            return self.prepared.base.spreads
-        return self.pooled_fit.spreads.keeping(
-            [self.pooled.pooling.names.index(name) for name in own]
-        )
+            return self.base.fit.spreads
+        names = self.pooled.design.pooling.names
+        return self.unfused_fit.spreads.keeping([names.index(name) for name in own])
 
     @cached_property
     def problem(self) -> SmoothProblem:
         """The design's problem, with the spreads of its prior held at `spreads`."""
         problem = self.design.problem
         if problem.sums is not None and self.design.penalised:
-            problem = holding_weights(self.design, self.pooled_fit.beta)
+            problem = holding_weights(self.design, self.unfused_fit.beta)
         return replace(problem, prior=problem.prior.given(self.spreads.variance))
 
     @cached_property
@@ -109,18 +104,16 @@ class FusedModel:
     @cached_property
     def top(self) -> Floats:
         """The optimum at an infinite λ."""
-        base = self.prepared.base
-        if base.problem.sums is not None:
-            held = replace(base.problem, prior=self.problem.prior.tied(base.problem.variable))
-            return at_mode(held, base.beta, self.spreads.variance).beta
-        if not self.design.pooling.names:
+        base = self.base.fit
+        if base.problem.sums is None and not self.design.pooling.names:
             return base.beta
-        return at_mode(base.problem, base.beta, self.spreads.variance).beta
+        held = replace(base.problem, prior=self.problem.prior.tied(base.problem.variable))
+        return at_mode(held, base.beta, self.spreads.variance).beta
 
     @cached_property
     def piloted(self) -> Penalty:
         """The penalty with the adaptive weights of the full data."""
-        return self._with_pilot(self.problem.weight, self.design.tie, self.top)
+        return self._with_pilot(self.problem.weight, self.top)
 
     @cached_property
     def _tied(self) -> SmoothProblem:
@@ -179,7 +172,12 @@ class FusedModel:
             check_identified(self.design, self.design.tie)
         return values
 
-    @one_blas_thread()
+    def path(
+        self, lambdas: Floats, advance: Callable[[int], None] = lambda done: None
+    ) -> Solution | None:
+        """The full data's solution, or None if there is no penalty to solve for."""
+        return self.solve(lambdas, None, advance) if self.design.penalised else None
+
     def solve(
         self,
         lambdas: Floats,
@@ -190,18 +188,21 @@ class FusedModel:
         design = self.design
         if weight is not None:
             start, tie = design.starting(weight, self.top, design.tie)
-            warm = design.starting(weight, self.piloted.pilot, tie)[0]
             problem = self.problem.reweighted(weight).tied(tie)
-            penalty = self._with_pilot(weight, tie, warm)
+            penalty = self._with_pilot(weight, self.piloted.pilot)
         else:
             problem, penalty = self._tied, self.piloted
             # Without a penalty, the other solvers check Newton's answer, so must not start from it.
             start = self.top if design.penalised else design.start
         step = 1
-        if design.penalised and is_misled(design, lambda: self.pooled_fit.beta):
+        if (
+            design.penalised
+            and problem.sums is not None
+            and is_misled(design, self.unfused_fit.beta)
+        ):
             # No path from the top would turn the ranking round, so it is solved from below.
             n_thresholds, step = problem.family.n_thresholds, -1
-            start = np.append(start[:n_thresholds], self.pooled_fit.beta[n_thresholds:])
+            start = np.append(start[:n_thresholds], self.unfused_fit.beta[n_thresholds:])
         penalty, start = penalty.tied(problem.variable), problem.variables(start)
         solve = SOLVERS[design.spec.solver]
         solution = solve(problem, penalty, lambdas[::step].copy(), start, advance)
@@ -211,17 +212,18 @@ class FusedModel:
         design.encoding.centre(beta)
         return solution._replace(beta=beta)
 
-    def _with_pilot(self, weight: Floats, tie: Ints, start: Floats) -> Penalty:
+    def _with_pilot(self, weight: Floats, near: Floats) -> Penalty:
         spec = self.design.spec
         if not (spec.adaptive and self.design.penalised):
             return self.penalty
         if spec.pilot_ridge is None:
             pilot = self.pooled.pilot(weight)
         else:
-            pilot = self._ridge_pilot(float(spec.pilot_ridge), weight, tie, start)
+            pilot = self._ridge_pilot(float(spec.pilot_ridge), weight, near)
         return self.penalty._replace(pilot=pilot, floor=PILOT_FLOOR)
 
-    def _ridge_pilot(self, ridge: float, weight: Floats, tie: Ints, start: Floats) -> Floats:
+    def _ridge_pilot(self, ridge: float, weight: Floats, near: Floats) -> Floats:
+        start, tie = self.design.starting(weight, near, self.design.tie)
         problem = replace(self.problem, ridge=np.full(len(start), ridge))
         problem, zero = problem.reweighted(weight).tied(tie), np.zeros(1)
         sums = self.penalty.without_sets().tied(problem.variable)

@@ -6,7 +6,6 @@ around the typical one, and the others anywhere around zero. Expectation propaga
 normal prior in for that mixture, judge by judge.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,18 +16,17 @@ from .. import defaults
 from ..arrays import Floats, Ints
 from ..design.design import Design
 from ..design.encoding import Block
-from ..design.population import Mixture, Population
-from ..design.priors import build_pooling
+from ..design.population import Mixture
 from ..design.scale_terms import Discrimination
 from ..errors import ModelError, Option
 from ..inference.approximation import Approximation
 from ..inference.products import HELD, with_weights_held
-from ..inference.spreads import Hyperprior, Spreads
+from ..inference.spreads import Spreads
 from ..problem.prior import Prior
 from ..problem.scales import DISCRIMINATION
 from ..problem.smooth import SmoothProblem
 from ..ties import FIXED
-from .smooth import Start, fit_tied, settle
+from .smooth import Start, fit_tied
 
 _MOST_ROUNDS, _UNDAMPED, _SETTLED = 10, 3, 0.01
 _CANCELLED, _OUT_OF_SCALE = 0.3, 8.0  # of the mean weight, and of the median one
@@ -114,21 +112,24 @@ def with_typical_judges(design: Design, tie: Ints, start: Start) -> tuple[Design
     It starts from the fit in which all judges are alike. That is convex, so no start can matter.
     """
     encoding = design.encoding
-    weight = design.problem.weight if design.undecayed is None else design.undecayed
     beta, alike = start.beta.copy(), tie.copy()
     for block in encoding.blocks:
         if block.term.is_scale:
             beta[block.span], alike[block.span] = 0.0, FIXED
     usual = design.pooling.hyperprior.start
-    start = Start(fit_tied(design, alike, weight, Start(beta, usual), learn=False).beta, usual)
+    beta = fit_tied(design, alike, design.undecayed, Start(beta, usual), learn=False).beta
+    start = Start(beta, usual)
     blocks = [b for b in encoding.blocks if isinstance(b.term, Discrimination) and b.is_compact]
     if not blocks:
         return design, start
 
-    population, beta, variance = design.population, start.beta, None
+    fused = [block for block in encoding.blocks if design.penalised and block.term.fuses]
+    population, variance = design.population, None
     earlier: dict[str, _Evidence] = {}
     for n_rounds in range(_MOST_ROUNDS):
-        fit = _pooled_fit(design, population, weight, beta, variance)
+        pooled = design.with_population(population, also=fused)
+        begin = _start(pooled, beta, variance)
+        fit = fit_tied(pooled, pooled.tie, design.undecayed, begin, learn=True, rough=True)
         is_settled = n_rounds > 0 and np.std(fit.beta - beta) < _SETTLED
         beta, variance, mixtures = fit.beta, fit.spreads.variance, dict[str, Mixture]()
         for block in blocks:
@@ -144,34 +145,16 @@ def with_typical_judges(design: Design, tie: Ints, start: Start) -> tuple[Design
         population = population._replace(mixtures=mixtures)
         if is_settled:
             break
-    pooling = build_pooling(encoding, design.magnitude, population)
-    problem = replace(design.problem, prior=pooling.prior)
-    design = replace(design, population=population, pooling=pooling, problem=problem)
-    return design, _start(pooling.hyperprior, start.beta, None) if design.penalised else _start(
-        pooling.hyperprior, beta, variance
-    )
+    design = design.with_population(population)
+    if design.penalised:  # its base has other spreads than the pooled model
+        return design, _start(design, start.beta, None)
+    return design, _start(design, beta, variance)
 
 
-def _start(hyperprior: Hyperprior, beta: Floats, variance: Floats | None) -> Start:
+def _start(design: Design, beta: Floats, variance: Floats | None) -> Start:
+    hyperprior = design.pooling.hyperprior
     variance = hyperprior.start if variance is None else variance
     return Start(beta, np.clip(variance, hyperprior.floor, hyperprior.ceiling))
-
-
-def _pooled_fit(
-    design: Design, population: Population, weight: Floats, beta: Floats, variance: Floats | None
-) -> Approximation:
-    """A rough fit with some judges set apart, and with a prior in place of any penalty."""
-    fused = [b for b in design.encoding.blocks if design.penalised and b.term.fuses]
-    tie = design.tie.copy()
-    pooling = build_pooling(
-        design.encoding, design.magnitude, population, {b.source for b in fused}
-    )
-    for block in fused:
-        if block.centre is not None:
-            tie[block.centre] = block.centre
-    problem = replace(design.problem, prior=pooling.prior).reweighted(weight).tied(tie)
-    start = _start(pooling.hyperprior, beta, variance)
-    return settle(design, problem, start, pooling.hyperprior, rough=True)
 
 
 def among_typical(design: Design, spreads: Spreads) -> Spreads:
@@ -194,12 +177,12 @@ def holding_weights(design: Design, beta: Floats) -> SmoothProblem:
     return replace(problem, prior=Prior.joined(problem.prior, *links))
 
 
-def is_misled(design: Design, pooled: Callable[[], Floats]) -> bool:
+def is_misled(design: Design, pooled: Floats) -> bool:
     """Whether fused weights nearly cancel over the rows, so that equal ones miss the ranking."""
     blocks, problem = design.encoding.blocks, design.problem
     if not any(isinstance(b.term, Discrimination) and b.has_fused_values for b in blocks):
         return False
-    weights = 1 + problem.row_sums(pooled())[:, DISCRIMINATION]
+    weights = 1 + problem.row_sums(pooled)[:, DISCRIMINATION]
     return bool(np.average(weights, weights=problem.weight) < _CANCELLED)
 
 

@@ -51,12 +51,11 @@ class _Groups(NamedTuple):
         return cls(variable[order], size, group, np.flatnonzero(np.diff(in_set[order]) == 0))
 
 
-def refit(model: FusedModel, beta: Floats, weight: Floats) -> tuple[Bounded, Ints]:
-    """Fit the groups and zeros of `beta` without the penalty. Also return their ties."""
+def refit(model: FusedModel, beta: Floats, weight: Floats) -> Bounded:
+    """Fit the groups and zeros of `beta` without the penalty."""
     design = model.design
     start, tie = design.starting(weight, beta, tie_groups(design.encoding, design.tie, beta))
-    begin = Start(start, model.spreads.variance)
-    return fit_bounded(design, tie, weight, begin, learn=False), tie
+    return fit_bounded(design, tie, weight, Start(start, model.spreads.variance), learn=False)
 
 
 def prune(model: FusedModel, sample: Sample, beta: Floats) -> Floats:
@@ -91,8 +90,8 @@ def prune(model: FusedModel, sample: Sample, beta: Floats) -> Floats:
     return settled(beta, penalty)
 
 
-def restore(model: FusedModel, tests: Iterable[TermTest], beta: Floats) -> Floats | None:
-    """Pruned coefficients with what the tests find beyond doubt put back, or None if none is lost.
+def restore(model: FusedModel, tests: Iterable[TermTest], pruned: Bounded) -> Bounded:
+    """A pruned fit, with what the tests find beyond doubt put back.
 
     The folds may choose a λ at which an effect has not yet appeared, and pruning only merges.
     """
@@ -104,16 +103,18 @@ def restore(model: FusedModel, tests: Iterable[TermTest], beta: Floats) -> Float
             _put_back(model, test, beta)
         return beta
 
-    if ((restored := with_sure(beta)) == beta).all():
-        return None
-    # Beside what is back, other groups may be needless.
-    return with_sure(prune(model, Sample.of(model.design), restored))
+    if ((beta := with_sure(pruned.fit.beta)) == pruned.fit.beta).all():
+        return pruned
+    beta = prune(
+        model, Sample.of(model.design), beta
+    )  # beside what is back, others may be needless
+    return refit(model, with_sure(beta), model.design.problem.weight)
 
 
 def _put_back(model: FusedModel, test: TermTest, beta: Floats) -> None:
     """Unless `beta` shows what a test found, give it the pooled model's mean or best split."""
     encoding, problem = model.design.encoding, model.design.problem
-    blocks, pooled = encoding.sources[test.term], model.pooled_fit.beta
+    blocks, pooled = encoding.sources[test.term], model.unfused_fit.beta
     if not blocks[0].term.penalised:
         return
     sets = [slice(*ends) for block in blocks for ends in pairwise(encoding.comparable(block))]
@@ -135,9 +136,7 @@ def _best_split(values: Floats, weight: Floats) -> tuple[float, Floats]:
     above = np.maximum(weight.sum() - below, _NEARLY_ZERO)
     cut = np.argmax(between := total**2 * (1 / below + 1 / above))
     is_lower = values <= values[order[cut]]
-    return between[cut], mean + np.where(
-        is_lower, total[cut] / below[cut], -total[cut] / above[cut]
-    )
+    return between[cut], mean + total[cut] / np.where(is_lower, below[cut], -above[cut])
 
 
 def _merged(fit: Approximation, groups: _Groups, n_sets: int, units: Units | None) -> Floats:

@@ -11,15 +11,13 @@ from ..inference.sandwich import Units
 from .folds import Cells
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sample(Cells):
     """Cells of comparisons, whose rows in the design's problem `row_of` gives, or of contests."""
 
     design: Design
-    cells: Cells
     row_of: Ints
-    importance: Floats | None
-    is_redrawn: bool = False
+    importance: Floats | None = None
     contest: Ints | None = None  # that of each row of the problem, if a cell's row is a contest
 
     @classmethod
@@ -29,39 +27,29 @@ class Sample:
         if importance is None and data.subject is None and labels is None and not data.contests:
             # Identical comparisons are interchangeable, so their merged counts will do.
             cells = Cells.whole(len(design.problem.weight), design.problem.weight)
-            return cls(design, cells, cells.row, None)
+            return cls(**vars(cells), design=design, row_of=cells.row)
         rows = data.contests.leading if data.contests else slice(None)
-        count, groupings = (
-            row_counts(data)[rows],
-            tuple(group[rows] for group in _independent(design)),
+        count = row_counts(data)[rows]
+        cells = Cells.whole(len(count), count, tuple(group[rows] for group in _independent(design)))
+        return cls(
+            **vars(cells if labels is None else replace(cells, fold=labels[rows])),
+            design=design,
+            row_of=cells.row if data.contests else design.row_of,
+            importance=None if importance is None else importance[rows],
+            contest=data.contests.contest[design.source] if data.contests else None,
         )
-        cells = Cells.whole(len(count), count, groupings)
-        cells = cells if labels is None else replace(cells, fold=labels[rows])
-        importance = None if importance is None else importance[rows]
-        if not data.contests:
-            return cls(design, cells, design.row_of, importance)
-        contest = data.contests.contest[design.source]
-        return cls(design, cells, cells.row, importance, contest=contest)
-
-    def in_random_folds(self, n_folds: int, rng: np.random.Generator) -> "Sample":
-        """In random folds."""
-        return replace(self, cells=self.cells.in_random_folds(n_folds, rng))
-
-    def redrawn(self, rng: np.random.Generator, damping: float = 1.0) -> "Sample":
-        """A bootstrap draw."""
-        return replace(self, cells=self.cells.redrawn(rng, damping), is_redrawn=True)
 
     def total(self, kept: Bools | bool = True) -> float:
         """The weight of the kept cells."""
         return float(self._of_cells(kept).sum())
 
     def _of_cells(self, kept: Bools | bool) -> Floats:
-        weight = self.cells.count * kept
-        return weight if self.importance is None else weight * self.importance[self.cells.row]
+        weight = self.count * kept
+        return weight if self.importance is None else weight * self.importance[self.row]
 
     def weight(self, kept: Bools | bool = True) -> Floats:
         """The weight of each row of the problem, from the kept cells."""
-        row, n_rows = self.row_of[self.cells.row], len(self.design.problem.weight)
+        row, n_rows = self.row_of[self.row], len(self.design.problem.weight)
         weight = sum_by(row, self._of_cells(kept), n_rows)
         return weight if self.contest is None else weight[self.contest]
 
@@ -70,19 +58,19 @@ class Sample:
         are_all_kept = len(_independent(self.design)) == len(self.design.usable.data.groupings)
         if are_all_kept and not self.is_redrawn:
             return of_all
-        cells, has_weight, pairs = self.cells, self.weight() > 0, of_all.pairs
+        has_weight, pairs = self.weight() > 0, of_all.pairs
         if self.contest is None:
-            drawn: Ints = np.flatnonzero(cells.count)
-            row, count = cells.row[drawn], cells.count[drawn]
+            drawn: Ints = np.flatnonzero(self.count)
+            row, count = self.row[drawn], self.count[drawn]
             position = (np.cumsum(has_weight) - 1)[self.row_of[row]]
         else:  # only cells without a group are ever split
             row = drawn = self.contest[has_weight]
-            count, position = sum_by(cells.row, cells.count)[row], np.arange(len(row))
+            count, position = sum_by(self.row, self.count)[row], np.arange(len(row))
         return Units(
             position,
             count,
             None if self.importance is None else self.importance[row],
-            tuple(group[drawn] for group in cells.groupings),
+            tuple(group[drawn] for group in self.groupings),
             pairs._replace(sign=pairs.sign[:, has_weight]) if pairs else None,
         )
 

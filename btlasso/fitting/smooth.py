@@ -7,14 +7,16 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..design.design import Design
+from ..design.notes import name_coefficients
+from ..design.penalties import count_free
 from ..design.terms import Abilities
 from ..inference.approximation import Approximation, approximate, at_mode
+from ..inference.gaussian import FromPrecision
 from ..inference.newton import is_dense
-from ..inference.spreads import Hyperprior
+from ..inference.posterior import is_exact
 from ..inference.tracing import averaged
-from ..problem.prior import NO_PRIOR, Prior
 from ..problem.smooth import SmoothProblem
-from .bounds import Unbounded, bounding_prior, find_unbounded
+from .bounds import bounding_prior, find_unbounded
 from .shared_rate import has_only_team_factors, settle_team_factors
 
 _MOST_BOUNDING_ROUNDS = 8
@@ -29,48 +31,37 @@ class Start(NamedTuple):
 
 
 class Bounded(NamedTuple):
-    """A fit, the links that it took to keep it finite, and what they hold."""
+    """A fit under some ties. Its design has the links that keep the `marked` estimates finite."""
 
+    design: Design
+    tie: Ints
     fit: Approximation
-    links: Prior
-    unbounded: Unbounded | None
+    marked: Bools
 
     @property
-    def marked(self) -> Bools:
-        """The unbounded coefficients."""
-        return self.unbounded.coefficients if self.unbounded else np.zeros(0, bool)
-
-
-def with_links(design: Design, links: Prior) -> Design:
-    """The design under a further prior."""
-    if not len(links.one):
-        return design
-    problem = replace(design.problem, prior=Prior.joined(design.problem.prior, links))
-    return replace(design, problem=problem)
+    def unbounded(self) -> tuple[str, ...]:
+        """The names of those estimates."""
+        return name_coefficients(self.design.encoding, self.marked, self.tie)
 
 
 def fit_tied(
-    design: Design, tie: Ints, weight: Floats, start: Start, *, learn: bool
+    design: Design, tie: Ints, weight: Floats, start: Start, *, learn: bool, rough: bool = False
 ) -> Approximation:
     """Fit under some ties and row weights. The spreads are learnt, or stay as they start."""
     problem = design.problem.reweighted(weight).tied(tie)
     if not design.pooling.names:
         return at_mode(problem, *start)
-    return settle(design, problem, start, design.pooling.hyperprior if learn else None)
+    return settle(design, problem, start, learn=learn, rough=rough)
 
 
 def settle(
-    design: Design,
-    problem: SmoothProblem,
-    start: Start,
-    hyperprior: Hyperprior | None,
-    *,
-    rough: bool = False,
+    design: Design, problem: SmoothProblem, start: Start, *, learn: bool, rough: bool = False
 ) -> Approximation:
     """The posterior under a prior, by expectation propagation where the abilities have one.
 
     Beside free abilities the mean lies further from zero than the truth, and the mode does better.
     """
+    hyperprior = design.pooling.hyperprior if learn else None
     has_prior = np.bincount(problem.prior.one[problem.prior.is_learnt], minlength=problem.size) > 0
     strengths = (block.start for block in design.encoding.blocks if block.is_strength)
     is_pooled = any(has_prior[problem.variable[j]] for j in strengths)
@@ -91,16 +82,16 @@ def settle(
 
 def fit_bounded(design: Design, tie: Ints, weight: Floats, start: Start, *, learn: bool) -> Bounded:
     """As `fit_tied`, with a prior on what the data leaves unbounded, unless a ridge is given."""
-    fit, links, found = fit_tied(design, tie, weight, start, learn=learn), NO_PRIOR, None
+    fit, marked = fit_tied(design, tie, weight, start, learn=learn), np.zeros(len(tie), bool)
     if not _may_run_away(design, tie):
-        return Bounded(fit, links, found)
+        return Bounded(design, tie, fit, marked)
     for _ in range(_MOST_BOUNDING_ROUNDS):
         if not (unbounded := find_unbounded(design, fit, weight)):
             break
-        links = Prior.joined(links, bounding_prior(design, fit, unbounded))
-        found = Unbounded(*map(np.logical_or, found, unbounded)) if found else unbounded
-        fit = fit_tied(with_links(design, links), tie, weight, start, learn=learn)
-    return Bounded(fit, links, found)
+        design = design.with_links(bounding_prior(design, fit, unbounded))
+        fit = fit_tied(design, tie, weight, start, learn=learn)
+        marked |= unbounded.coefficients
+    return Bounded(design, tie, fit, marked)
 
 
 def _may_run_away(design: Design, tie: Ints) -> bool:
@@ -109,21 +100,33 @@ def _may_run_away(design: Design, tie: Ints) -> bool:
     return any(not b.pooled and (tie[b.span] >= 0).any() for b in design.encoding.blocks)
 
 
-def fit_fading(
-    design: Design, tie: Ints, undecayed: Floats, start: Start
-) -> tuple[Design, Bounded]:
+def fit_fading(design: Design, tie: Ints, start: Start) -> Bounded:
     """Fit pooled terms under a half-life, around their level in the long run.
 
     Decay says which strengths are wanted, not that old matches show less of how items differ. So
     the spreads come from all rows at full weight, and as an item's record fades it falls back on
     its own past, not on the mean of all. That past is the part of each row that has faded, so
-    that no row counts twice. Also return the design with that prior.
+    that no row counts twice.
     """
-    overall = fit_bounded(design, tie, undecayed, start, learn=True).fit
+    overall = fit_bounded(design, tie, design.undecayed, start, learn=True).fit
     start, weight = Start(overall.beta, overall.spreads.variance), design.problem.weight
-    faded = np.maximum(undecayed - weight, 1e-9 * undecayed)
+    faded = np.maximum(design.undecayed - weight, 1e-9 * design.undecayed)
     past, prior = fit_bounded(design, tie, faded, start, learn=False).fit, design.problem.prior
     prior = prior._replace(mean=prior.mean + prior.gaps(past.beta) * prior.is_learnt)
     design = replace(design, problem=replace(design.problem, prior=prior))
     now = fit_bounded(design, tie, weight, start, learn=False)
-    return design, now._replace(fit=now.fit._replace(spreads=overall.spreads))
+    return now._replace(fit=now.fit._replace(spreads=overall.spreads))
+
+
+def n_identified(design: Design, fit: Approximation, tie: Ints) -> int:
+    """The rank of the design. Covariates and line-ups can leave it short of what ties say."""
+    blocks = design.encoding.blocks
+    has_item_effects = any(block.term.per_item and not block.is_strength for block in blocks)
+    may_be_short = has_item_effects or design.slots.are_lineups
+    if design.pooling.names or not is_exact(fit) or not may_be_short:
+        return count_free(design.encoding, tie)
+    problem = replace(fit.problem, weight=np.ones(len(fit.problem.weight)))
+    curvature = np.tile(np.eye(problem.family.n_predictors), (len(problem.weight), 1, 1))
+    gram = problem.information(curvature, np.zeros(0))
+    null_space = FromPrecision(gram, problem.ridge[:-1], None, gram[:, :0]).null_space
+    return len(gram) - null_space.shape[1]

@@ -1,6 +1,5 @@
 """Items that are not like their opponents, on a schedule where most items are."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +7,9 @@ import numpy as np
 from .. import defaults
 from ..arrays import Floats, Ints
 from ..design.design import Design
-from ..design.priors import build_pooling
 from ..inference.approximation import Approximation
 from ..problem.prior import Opponents, Prior, rotated
-from .smooth import Start, settle
-
-_MOST_PASSES = 4
-_FEW_GAMES = 0.01  # a share of all, with which hubs flatten nothing
-_GROWTH = 1.3  # of the variance among all items, from one pass to the next
+from .smooth import Start, fit_tied
 
 
 class _Pass(NamedTuple):
@@ -34,21 +28,19 @@ def with_room_for_strangers(design: Design, tie: Ints, start: Start) -> tuple[De
     plain = design.population.opponents
     assert plain
     kept = _one_pass(design, plain, tie, start)
-    for _ in range(_MOST_PASSES - 1):
+    for _ in range(defaults.MOST_PASSES - 1):
         if not kept.has_hubs:
             break
         again = _one_pass(kept.design, plain, tie, kept.start)
-        if again.overall < _GROWTH * kept.overall:
+        if again.overall < defaults.GROWTH * kept.overall:
             return kept.design, again.start
         kept = again
     return kept.design, kept.start
 
 
 def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pass:
-    weight = design.problem.weight if design.undecayed is None else design.undecayed
-    problem = design.problem.reweighted(weight).tied(tie)
-    fit = settle(design, problem, start, design.pooling.hyperprior, rough=True)
-    prior, beta, links = problem.prior, fit.point.beta, problem.prior.leaning
+    fit = fit_tied(design, tie, design.undecayed, start, learn=True, rough=True)
+    prior, beta, links = fit.problem.prior, fit.point.beta, fit.problem.prior.leaning
     opponents, schedule = prior.opponents, design.population.schedule
     assert opponents
     assert schedule
@@ -64,7 +56,7 @@ def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pas
     among = share @ strength**2 - (share @ strength) ** 2
     # At the optimum, the prior holds each item back with the force of its results.
     force = opponents.mix_transposed(prior.gaps(beta)[links] / variance)
-    information = _information(design, fit, weight)
+    information = _information(design, fit)
     extra = defaults.room_for_strangers(among, force, information, n_opponents, overall)
     # An item keeps the room that it has, as that is why it no longer stands out.
     usual = around_opponents * plain.variance
@@ -80,18 +72,16 @@ def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pas
         opponents=plain.scaled(factor),
         schedule=schedule._replace(breadth=round(float(breadth), 2)),
     )
-    pooling = build_pooling(design.encoding, design.magnitude, population)
-    problem = replace(design.problem, prior=pooling.prior)
-    design = replace(design, population=population, pooling=pooling, problem=problem)
+    design = design.with_population(population)
     is_hub = defaults.scatter_of_hubs(among, n_opponents, overall) > 0
-    has_hubs = bool(np.mean(share @ is_hub) > _FEW_GAMES)
+    has_hubs = bool(np.mean(share @ is_hub) > defaults.FEW_GAMES)
     return _Pass(design, Start(fit.beta, fit.spreads.variance), overall, has_hubs)
 
 
-def _information(design: Design, fit: Approximation, weight: Floats) -> Floats:
+def _information(design: Design, fit: Approximation) -> Floats:
     """What each item's own results say of its strength."""
     curvature = fit.problem.own_curvature(fit.point.curvature)
     by_rate = curvature.diagonal(axis1=1, axis2=2)[:, : design.encoding.n_rates]
-    weight = weight.copy()
+    weight = design.undecayed.copy()
     weight[weight > 0] *= by_rate.mean(axis=1)
     return design.slots.totals(weight, len(design.encoding.items)).clip(1e-9)

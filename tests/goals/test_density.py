@@ -17,7 +17,7 @@ FRAME = league(4, 3, extra_draws=0.15)
 @pytest.mark.parametrize("model", SHRUNK, ids=repr)
 def test_the_sampler_sees_the_stated_posterior_times_its_jacobian(model):
     fit = model.fit(read(FRAME))
-    coordinates = Coordinates(fit.fitter.prepared)
+    coordinates = Coordinates(fit.fitter.design, fit.fitter.model.base.fit)
     labels = pd.MultiIndex.from_frame(fit.tidy().query("term != 'Sigma'")[["term", "item"]])
     fixed = {"Dependence": (0, 0.25), "Inflation": (-4, 1.5), "DrawGoals": (0, 1)}
 

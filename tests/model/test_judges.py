@@ -95,7 +95,7 @@ def test_the_fit_does_not_depend_on_its_start(fit):
         beta[0], beta[-1] = -0.5, 0.0
         start = Start(beta, design.pooling.hyperprior.start)
         found = fit_tied(design, design.tie, design.problem.weight, start, learn=True)
-        assert fit.fitter.prepared.shown(found.beta) == approx(fit.estimate.beta, abs=5e-3)
+        assert fit.fitter.design.shown(found.beta) == approx(fit.estimate.beta, abs=5e-3)
     mirrored = POOLED.fit(read(VOTES.assign(outcome=2 - VOTES["outcome"])))
     assert POOLED.fit(DATA, start=mirrored).estimate.beta == approx(fit.estimate.beta, abs=1e-3)
 

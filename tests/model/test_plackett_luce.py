@@ -118,7 +118,7 @@ def test_the_worst_is_chosen_by_weakness_among_the_rest():
 def test_large_problems_multiply_by_the_same_hessian(frame):
     fit = bt.Model(bt.Abilities(pool=True), bt.GlobalEffect("z")).fit(read(frame))
     problem, point, precision = (
-        getattr(fit.fitter.prepared.base, name) for name in ("problem", "point", "precision")
+        getattr(fit.fitter.model.base.fit, name) for name in ("problem", "point", "precision")
     )
     vector = np.append(np.cos(np.arange(problem.size - 1)), 0)
     dense = DenseHessian(problem, point.curvature, precision)
