@@ -57,7 +57,7 @@ def bootstrap(
         lambdas=lambdas,
         n_failed=n_draws - len(draws),
         level=level,
-        tuned=len(resampler.procedure.lambdas) > 1,
+        tuned=len(resampler.lambdas) > 1,
         # A draw takes a judge's answers whole, and so cannot show the doubt about its habits.
         widened=info.penalised or bool(info.encoding.judged) or _rests_on_few_groups(fit),
     )

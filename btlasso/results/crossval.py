@@ -16,8 +16,6 @@ from ..data import Comparisons
 from ..errors import DataError, ModelError, Option, check_number
 from ..fitting.bootstrap import Resampler
 from ..fitting.grid import Lambdas
-from ..fitting.procedure import Procedure
-from ..fitting.sample import Sample
 from ..fitting.tuning import FoldsLike, fold_labels
 from ..report import Section
 from .base import Text
@@ -120,9 +118,8 @@ class CrossValidation(Fit):
         n_folds: Any = self.n_folds if folds is None else folds
         if labels is None:
             check_number("folds", n_folds, 2, whole=True)
-        procedure = Procedure(grid, self.metric, self.rule, self.estimate.stage)
-        sample = Sample.of(fitter.design, labels)
-        resampler = Resampler(fitter.model, sample, procedure, n_folds if labels is None else None)
+        stage = self.estimate.stage
+        resampler = Resampler(fitter.model, grid, stage, self.metric, self.rule, labels, n_folds)
         return bootstrap(self, resampler, n_draws, level, seed, n_jobs, progress)
 
     def plot_paths(

@@ -18,8 +18,6 @@ from ..data.slots import Slots
 from ..errors import DataError, ModelError, Option, check_choice, check_level, check_number
 from ..families import PairedFamily
 from ..fitting.bootstrap import Resampler
-from ..fitting.procedure import Procedure
-from ..fitting.sample import Sample
 from ..fitting.warm_start import Earlier
 from .base import Estimated, Text
 from .bootstrap import N_DRAWS, Bootstrap, bootstrap
@@ -510,8 +508,7 @@ class Fitted(Rankings):
                 "its notes give"
             )
         fitter = self.fitter_for(data, "bootstrap")
-        procedure = Procedure(np.array([self.estimate.lam]), stage=self.estimate.stage)
-        resampler = Resampler(fitter.model, Sample.of(fitter.design), procedure)
+        resampler = Resampler(fitter.model, np.array([self.estimate.lam]), self.estimate.stage)
         return bootstrap(self, resampler, n_draws, level, seed, n_jobs, progress)
 
 

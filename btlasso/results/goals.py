@@ -14,7 +14,7 @@ from ..choices import LEVEL, GoalKind, Unknown
 from ..data import Comparisons, find_items, row_counts
 from ..data.usable import usable_rows
 from ..design.goal_terms import HOME
-from ..design.rows import goal_counts
+from ..design.measures import goal_counts
 from ..errors import ModelError, Option, check_choice, counted
 from ..fitting.estimate import Lazy
 from ..fitting.goals import score_bins

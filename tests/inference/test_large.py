@@ -75,7 +75,7 @@ def test_five_equal_subjects_give_four_degrees_of_freedom(monkeypatch):
 
 def _exact_error(fit, a, b):
     """The error of a gap under the fit's own Hessian, by a dense solve."""
-    base, encoding = fit.fitter.prepared.base, fit.info.encoding
+    base, encoding = fit.fitter.model.base.fit, fit.info.encoding
     hessian = base.problem.information(base.point.curvature, base.precision)
     gap = np.zeros(base.problem.size)
     for block in (block for block in encoding.blocks if block.is_strength):

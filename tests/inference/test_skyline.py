@@ -34,7 +34,7 @@ def races():
 
 
 def fitted(model, data):
-    base = model.fit(data).fitter.prepared.base
+    base = model.fit(data).fitter.model.base.fit
     return base.problem, base.point.curvature, base.precision
 
 
@@ -70,7 +70,7 @@ def test_it_is_the_dense_hessian(case):
 def test_long_walks_have_exact_errors_now_and_close_ones_before(monkeypatch):
     data = games(2, 450, 450)
     fit = DRIFT.fit(data)
-    assert len(fit.fitter.prepared.base.hessian.factor) < 10 * len(fit.estimate.beta)
+    assert len(fit.fitter.model.base.fit.hessian.factor) < 10 * len(fit.estimate.beta)
     ranking, bands = fit.ranking(), fit.trajectories().eval("upper - lower").to_numpy()
     monkeypatch.setattr("btlasso.inference.posterior.LARGEST_DENSE", 1000)
     exact = DRIFT.fit(data)
