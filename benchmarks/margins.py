@@ -93,7 +93,7 @@ def forwards(model, games, by_season):
             continue
         fit = model.fit(games[is_past], start=fit)
         won = fit.predict(new, "outcomes").to_numpy()[:, [0, 2]]
-        part = {"loss": -np.log(np.where(new.leads > 0, *won.T) / won.sum(axis=1))}
+        part = {"loss": -np.log(np.where(new.margin > 0, *won.T) / won.sum(axis=1))}
         if isinstance(model, bt.GoalModel):
             line = np.floor(fit.predict(new, "goals").sum(axis=1).to_numpy()) + 0.5
             for side, gap in [("over", 20), ("under", -20)]:

@@ -97,8 +97,9 @@ def _suited(data: bt.Comparisons, link: str | None) -> list[str]:
     """The default models that the data can support. Basketball points, say, are not goals."""
     scores = np.empty(0) if data.scores is None else data.scores[~np.isnan(data.scores)]
     has_goals = scores.size and np.isin(scores, range(_MOST_GOALS + 1)).all()
-    by_size = ["poisson", "dixon_coles"] if has_goals and not data.teammates else []
-    is_in_points = data.margin is not None or scores.max(initial=0) > _MOST_GOALS
+    by_size = ["poisson", "dixon_coles"] if has_goals and not data.slots.are_lineups else []
+    is_margin = data.margin is not None and data.scores is None
+    is_in_points = is_margin or scores.max(initial=0) > _MOST_GOALS
     if is_in_points and len(data.levels) == 3 and not link:
         by_size = ["normal"]
     with_draws = "cumulative" if link == "probit" else "davidson"

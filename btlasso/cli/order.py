@@ -8,7 +8,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.linalg import lsqr
 
 from ..data import Comparisons
-from ..data.slots import Slots
 from ..data.usable import check_order, order_obstacle
 from .flags import Flags, UsageError
 
@@ -39,17 +38,15 @@ def with_order(data: Comparisons, order: str) -> Comparisons:
 def _abilities_explain_order(data: Comparisons) -> bool:
     """Whether some abilities differ by exactly 1 in every row, and by 0 at neutral venues."""
     played = data.complete()
-    at_home = np.ones(len(data), bool) if data.neutral is None else ~data.neutral
-    first, second = data.whole_sides
-    keys = (first.astype(np.int64) * (second.max() + 1) + second) * 2 + at_home
-    distinct = np.flatnonzero(played)[~pd.Index(keys[played]).duplicated()]
-    slots, advantage = data.slots.take(distinct), 1.0 * at_home[distinct]
-    if not advantage.any():
+    advantage = np.ones(len(data), int) if data.neutral is None else 1 - data.neutral
+    if not advantage[played].any():
         return False
-    if data.contests:  # each entrant against the first row of its contest
-        leader = data.contests.leading[data.contests.contest]
-        slots = Slots(np.array([data.first, data.first[leader]])).take(played)
-        advantage = (1.0 * at_home - at_home[leader])[played]
+    if data.contests:  # each entrant faces the first row of its contest
+        advantage = advantage - advantage[data.contests.leading][data.contests.contest]
+    first, second = (slots := data.slots.linked()).lineups()
+    keys = (first.astype(np.int64) * (second.max() + 1) + second) * 3 + advantage
+    distinct = np.flatnonzero(played)[~pd.Index(keys[played]).duplicated()]
+    slots, advantage = slots.take(distinct), 1.0 * advantage[distinct]
     signs = (1.0 - 2 * np.array(slots.side))[:, None] * slots.present
     rows = np.indices(signs.shape)[1].ravel()
     differences = coo_array((signs.ravel(), (rows, slots.item.ravel()))).tocsr()

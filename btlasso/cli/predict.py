@@ -4,7 +4,7 @@ import pandas as pd
 
 import btlasso as bt
 
-from ..data import Schema
+from ..data import Schema, rows_to_predict
 from ..errors import counted, listing
 from ..io import Table, blaming
 from .finishing import MOST_PRINTED, finish
@@ -26,7 +26,7 @@ def run(flags: Flags) -> None:
     with blaming(flags.fixtures):
         # From the sheet, since the model alone knows whether it needs the dates and venues.
         predictions = model.predict(sheet, **options)
-        fixtures = model.schema.read(sheet, neutral=False)
+        fixtures = rows_to_predict(model.schema, sheet, neutral=False)
     names = _names(sheet.frame, fixtures, model.schema)
     table = names.rename(columns={name: f"{name}_item" for name in predictions}).join(predictions)
     text = table.to_string(index=False, float_format="{:.3f}".format, max_rows=MOST_PRINTED)
@@ -42,7 +42,7 @@ def _names(frame: pd.DataFrame, fixtures: bt.Comparisons, schema: Schema) -> pd.
     table = Table(frame).take(fixtures.index.to_numpy())
     layout = schema.contests if fixtures.contests else None
     headings = [layout.item or "profile"] if layout else ["first", "second"]
-    items = pd.DataFrame(fixtures.side_names().T, fixtures.index, headings)
+    items = pd.DataFrame(fixtures.slots.names(fixtures.items).T, fixtures.index, headings)
     if not (layout or schema.has_names):
         items = items[[]]
     elif not layout and table.first_present((schema.first, schema.second)):

@@ -7,12 +7,12 @@ from typing import Any
 import btlasso as bt
 
 from ..data import Comparisons, concat, is_football_data, name_key
-from ..data.base import in_competition
 from ..data.combining import join_seasons
 from ..data.fields import DRAW_COLUMNS
 from ..data.layouts.football import football_columns
 from ..data.layouts.matches import ARENA_MODELS
 from ..data.repeats import check_repeats
+from ..data.standings import in_competition
 from ..errors import DataError, listing, suggestion
 from ..io import Sheet, Table, blaming, read_sheet
 from ..io.formats import ARENA_COUNTS

@@ -8,9 +8,9 @@ import pandas as pd
 import btlasso as bt
 
 from ..choices import N_SEASONS, POINTS
-from ..data import Schema, is_football_data
-from ..data.base import in_competition
+from ..data import Schema, is_football_data, rows_to_predict
 from ..data.layouts.football import COMPETITIONS, football_columns
+from ..data.standings import in_competition
 from ..errors import counted
 from ..io import Sheet, Table, blaming
 from ..results.forecasts.schedule import table_so_far
@@ -59,7 +59,7 @@ def _season(
         return fixtures, None, f"All start from no points. To count results so far, {_RESULTS}."
     note = f"The season starts from the {_counted(results)} among the fixtures."
     if results.contests:  # entrants that did not start have no result, and are no fixtures either
-        contests = schema.read(fixtures, neutral=True).contests
+        contests = rows_to_predict(schema, fixtures, neutral=True).contests
         if contests and len(contests.names) > len(results.contests.names):
             return fixtures, results, note
     elif not (ahead := fixtures.frame.drop(results.index)).dropna(how="all").empty:

@@ -3,10 +3,12 @@
 from ..io.names import find_items, name_key
 from .base import row_counts
 from .combining import concat
-from .comparisons import Comparisons, Schema
+from .comparisons import Comparisons
 from .covariates import Covariate
 from .layouts.football import is_football_data
 from .layouts.matches import is_arena
+from .new_rows import rows_to_predict
+from .schema import Schema
 
 __all__ = [
     "Comparisons",
@@ -18,4 +20,5 @@ __all__ = [
     "is_football_data",
     "name_key",
     "row_counts",
+    "rows_to_predict",
 ]

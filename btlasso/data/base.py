@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -10,22 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints
-from ..choices import POINTS
 from ..errors import DataError, Option, Phrase, counted, listing
 from ..io import Frame
-from ..io.names import Coded, drop_unused, find_items, name_key, name_keys
+from ..io.names import Coded, find_items, name_keys
 from .contests import Contests
 from .covariates import Columns, Covariate, Source, as_tuple, check_covariates, standard_columns
 from .decay import HalfLife, decay
-from .fields import Details, Pairs
-from .layouts.football import COMPETITIONS
 from .lineups import numbered
-from .schema import ODDS_COLUMNS, BaseSchema, item_covariate
-from .side_tables import read_side_table
+from .schema import Schema
+from .side_tables import item_covariate, read_side_table
 from .slots import Slots
 
-CRITERIA = ["points", "difference", "scored"]  # what orders a league table, in turn
-
+ODDS_COLUMNS = {2: ("odds_win", "odds_loss"), 3: ("odds_win", "odds_draw", "odds_loss")}
 _ROW_FIELDS = ("outcome", "index", "count", "weight", "neutral", "time", "scores", "margin", "odds")
 
 
@@ -35,54 +30,54 @@ class BaseComparisons:
 
     items: tuple[str, ...]  # sorted, and each appears in some row
     levels: tuple[str, ...]  # best for the first item leads
-    first: Ints  # int32 positions in items
-    second: Ints
+    by_slot: Ints  # int32 positions in items, as `Slots` has them
     outcome: Ints  # int32 positions in levels; -1 is missing
     covariates: Mapping[str, Covariate]
     index: pd.Index
-    schema: BaseSchema  # reads new frames for prediction
+    schema: Schema  # reads new frames for prediction
     ordered: bool = True  # False where first and second mean nothing, as in winner/loser data
-    subject: Ints | None = None  # int32 codes; -1 is missing
+    # The groupings by their column, subjects first. Groups without names have numbers as values.
+    grouped_by: Mapping[str, Coded] = field(default_factory=dict)
     count: Floats | None = None  # whole numbers
     weight: Floats | None = None
     neutral: Bools | None = None
     time: NDArray[Any] | None = None  # float64 or datetime64
     scores: Floats | None = None  # shape (n, 2)
+    margin: Floats | None = None  # the first item's lead, as given or as the scores imply it
     odds: Floats | None = None  # decimal odds on win, draw and loss, or on win and loss
-    subjects: tuple[str, ...] | None = None  # the names behind the codes, if they have any
+    contests: Contests | None = None  # if each row is an entrant
     notes: tuple[str, ...] = ()  # what every result should say about how the rows were read
-    crossed: Mapping[str, Coded] = field(default_factory=dict)  # further groupings, by column
-    margin: Floats | None = None  # the first item's lead, where it was given as a number
-    teammates: Slots | None = None  # the slots beyond `first` and `second`
-    contests: Contests | None = None  # if each row is an entrant, held by both of those
-
-    @cached_property
-    def slots(self) -> Slots:
-        """Every item of each row, with its side."""
-        if self.contests is not None:
-            return Slots(self.first[None], (0,))
-        both = Slots(np.array([self.first, self.second]))
-        if self.teammates is None:
-            return both
-        return Slots(np.vstack([both.item, self.teammates.item]), both.side + self.teammates.side)
 
     @property
-    def pairs(self) -> Pairs:
-        """Who is in each row."""
-        return Pairs(self.items, self.first, self.second, self.teammates)
+    def slots(self) -> Slots:
+        """Every item of each row, with its side."""
+        return Slots(self.by_slot, None if self.contests is None else self.contests.contest)
 
-    @cached_property
-    def whole_sides(self) -> tuple[Ints, ...]:
-        """Each row's two sides as numbers, which are equal where the players are."""
-        return tuple(self.slots.lineups()) if self.teammates else (self.first, self.second)
+    @property
+    def first(self) -> Ints:
+        """Each row's first item, or its entrant, as a position in `items`."""
+        return self.by_slot[0]
 
-    def side_names(self, rows: Any = slice(None)) -> NDArray[Any]:
-        """The names of the two sides of some rows, as (side, row). A line-up reads "A + B"."""
-        slots = self.slots.take(rows)
-        names = np.array(self.items, object)[slots.item]
-        for slot, present in enumerate(slots.present[2:], 2):
-            names[slot % 2, present] += " + " + names[slot, present]
-        return names[:2]
+    @property
+    def second(self) -> Ints:
+        """Each row's second item. An entrant stands for both sides."""
+        return self.by_slot[:2][-1]
+
+    @property
+    def subject(self) -> Ints | None:
+        """Each row's subject, as a position in any `subjects`; −1 is missing."""
+        return next(iter(self.groupings), None)
+
+    @property
+    def subjects(self) -> tuple[str, ...] | None:
+        """The names of the subjects, if they have any."""
+        names = next((grouping.values for grouping in self.grouped_by.values()), None)
+        return None if names is None or isinstance(next(iter(names), ""), int) else tuple(names)
+
+    @property
+    def groupings(self) -> tuple[Ints, ...]:
+        """For each way in which rows depend on each other, their groups. Subjects come first."""
+        return tuple(grouping.codes for grouping in self.grouped_by.values())
 
     def inseparable(self) -> list[tuple[str, ...]]:
         """The players who only ever appear together, so that results show only their sum.
@@ -99,23 +94,8 @@ class BaseComparisons:
         >>> bt.Comparisons.from_wins(games).inseparable()
         [('Al', 'Bo')]
         """
-        groups = self.slots.take(self.outcome >= 0).inseparable() if self.teammates else []
+        groups = self.slots.take(self.outcome >= 0).inseparable() if self.slots.are_lineups else []
         return [tuple(self.items[item] for item in group) for group in groups]
-
-    @property
-    def leads(self) -> Floats | None:
-        """The first item's margin, as it was given or as the scores imply it."""
-        if self.scores is None:
-            return self.margin
-        implied = self.scores[:, 0] - self.scores[:, 1]
-        return implied if self.margin is None else np.where(np.isnan(implied), self.margin, implied)
-
-    @property
-    def groupings(self) -> tuple[Ints, ...]:
-        """For each way in which rows depend on each other, their groups. Subjects come first."""
-        if self.subject is None:
-            return ()
-        return self.subject, *(grouping.codes for grouping in self.crossed.values())
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -141,28 +121,19 @@ class BaseComparisons:
         rows = self._positions(selection)
         fields = {name: getattr(self, name) for name in _ROW_FIELDS}
         fields = {name: values[rows] for name, values in fields.items() if values is not None}
-        items, first, second, fields["teammates"] = self.pairs.take(rows)
-        if self.contests is not None:
-            fields["contests"], second = self.contests.take(rows), first
-        if self.subject is not None:
-            names = self.subjects or range(self.subject.max(initial=-1) + 1)
-            subjects, (fields["subject"],) = drop_unused(names, self.subject[rows])
-            fields["subjects"] = None if self.subjects is None else subjects
-        fields["crossed"] = {
-            name: Coded(grouping.codes[rows], grouping.values).without_unused()
-            for name, grouping in self.crossed.items()
-        }
+        items = Coded(self.by_slot, self.items).take(rows)
+        fields.update(items=items.values, by_slot=items.codes)
+        fields["contests"] = None if self.contests is None else self.contests.take(rows)
+        fields["grouped_by"] = {name: groups.take(rows) for name, groups in self.grouped_by.items()}
         covariates = {
             name: covariate.with_sides([side[rows] for side in covariate.sides])
             for name, covariate in self.covariates.items()
         }
-        return replace(
-            self, items=items, first=first, second=second, covariates=covariates, **fields
-        )
+        return replace(self, covariates=covariates, **fields)
 
-    def _positions(self, selection: Any) -> Any:
+    def _positions(self, selection: Any) -> Ints:
         if isinstance(selection, slice):
-            return selection
+            return np.arange(*selection.indices(len(self)))
         if isinstance(selection, pd.Series) and selection.dtype.kind == "b":
             selection = self._aligned(selection).to_numpy(bool, na_value=False)
         rows = np.atleast_1d(selection)
@@ -303,25 +274,32 @@ class BaseComparisons:
           first second outcome
         0   Ash    Elm     win
         """
-        columns: dict[str, Any] = {
-            **self._by_slot("", [Coded(item, self.items).decoded() for item in self.pairs.by_slot]),
-            "outcome": pd.Categorical.from_codes(self.outcome, pd.Index(self.levels), ordered=True),
-        }
-        if (contests := self.contests) is not None:
+        names = Coded(self.by_slot, self.items).decoded()
+        columns: dict[str, Any]
+        if (contests := self.contests) is None:
+            columns = self._by_slot("", names)
+            levels = pd.Index(self.levels)
+            columns["outcome"] = pd.Categorical.from_codes(self.outcome, levels, ordered=True)
+        else:
             contest = pd.Series(contests.names).array.take(contests.contest)
-            columns = {"contest": contest, "item": columns["first"], "place": contests.place}
+            columns = {"contest": contest, "item": names[0], "place": contests.place}
             if contests.worst is not None:
                 columns["worst"] = contests.worst
-        if self.subject is not None:
-            is_named = self.subjects is not None
-            columns["subject"] = (
-                Coded(self.subject, self.subjects or ()).decoded() if is_named else self.subject
-            )
-        for name, grouping in self.crossed.items():
-            columns[f"{name}_group" if name in columns else name] = grouping.decoded()
-        for name in ("count", "weight", "neutral", "time", "margin"):
+        for name, grouping in self.grouped_by.items():
+            if "subject" in columns:
+                columns[f"{name}_group" if name in columns else name] = grouping.decoded()
+            elif self.subjects is None:
+                columns["subject"] = grouping.spread(grouping.values, -1, np.int32)
+            else:
+                columns["subject"] = grouping.decoded()
+        for name in ("count", "weight", "neutral", "time"):
             if getattr(self, name) is not None:
                 columns[name] = getattr(self, name)
+        # Scores imply the margin, but joined data may have rows with a margin alone.
+        if self.margin is not None and (
+            self.scores is None or np.isnan(self.scores[~np.isnan(self.margin)]).any()
+        ):
+            columns["margin"] = self.margin
         if self.scores is not None:
             columns.update(zip(standard_columns("score", True), self.scores.T, strict=True))
         if self.odds is not None:
@@ -355,67 +333,6 @@ class BaseComparisons:
             for column, own in zip(numbered(name, len(cells) // 2), cells[side::2], strict=True)
         }
 
-    def standings(
-        self,
-        points: Sequence[float] | None = None,
-        competition: str | Sequence[str] | None = None,
-    ) -> pd.DataFrame:
-        """The league table by item.
-
-        Parameters
-        ----------
-        points
-            For a win, a draw and a loss, by default 3, 1 and 0. For contests, those of each place,
-            by default one for each rival behind.
-        competition
-            The ``Div`` or ``League`` to count, or several, where the data has more than one.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The columns ``played``, ``won``, ``drawn``, ``lost`` and ``points``, and with scores
-            also ``scored``, ``conceded`` and ``difference``, which break ties. Counts count;
-            weights do not. Contests have only ``played``, ``won``, which breaks ties, and
-            ``points``.
-
-        Examples
-        --------
-        >>> import btlasso as bt
-        >>> data = bt.Comparisons.from_wins({"winner": ["Ash"], "loser": ["Elm"]})
-        >>> data.standings()["points"].to_dict()
-        {'Ash': 3, 'Elm': 0}
-        """
-        self = in_competition(self, competition)
-        count = np.where(
-            self.outcome < 0, 0, 1 if self.count is None else np.nan_to_num(self.count)
-        )
-        if self.contests is not None:
-            parts = {"played": np.ones(len(self)), "won": self.contests.points([1])}
-            parts["points"] = self.contests.points(points)
-            totals = {name: np.bincount(self.first, count * part) for name, part in parts.items()}
-            table = pd.DataFrame(totals, pd.Index(self.items, name="item")).astype({"played": int})
-            return table.sort_values(["points", "won"], ascending=False, kind="stable")
-        lead = np.sign(len(self.levels) - 1 - 2 * self.outcome)
-
-        def total(as_first: Any, as_second: Any) -> Any:
-            by_side = np.array([count * np.nan_to_num(own) for own in (as_first, as_second)])
-            sums = self.slots.totals(by_side[list(self.slots.side)], len(self.items))
-            return sums if np.any(sums % 1) else np.asarray(sums, np.int64)
-
-        table = pd.DataFrame({"played": total(1, 1)}, index=pd.Index(self.items, name="item"))
-        for name, sign in [("won", 1), ("drawn", 0), ("lost", -1)]:
-            table[name] = total(lead == sign, lead == -sign)
-        if self.scores is not None:
-            table["scored"] = total(*self.scores.T)
-            table["conceded"] = total(*self.scores.T[::-1])
-        if (leads := self.leads) is not None:
-            table["difference"] = total(leads, -leads)
-        table["points"] = table[["won", "drawn", "lost"]] @ np.array(
-            POINTS if points is None else points
-        )
-        order = [name for name in CRITERIA if name in table]
-        return table.sort_values(order, ascending=False, kind="stable")
-
     def with_item_covariates(
         self,
         frame: Frame | pd.Series,
@@ -448,13 +365,13 @@ class BaseComparisons:
         >>> data.with_item_covariates({"drink": ["ale", "tea"], "Price": [4, 2.5]}, "drink")
         <Comparisons: 1 row, 2 items, 2 levels, covariates Price>
         """
-        details = Details(covariates, categorical, known_before)
-        names, sources, added, notes = read_side_table(frame, key, self.items, "item", details)
+        options = covariates, categorical, known_before
+        names, sources, added, notes = read_side_table(frame, key, self.items, "item", *options)
         for name, given in added.items():
             cells = given.first if given.labels is None else given.coded()[0].decoded()
             by_item = dict(zip(names, cells.tolist(), strict=True))
             sources[name] = replace(sources[name], sided=True, by_item=by_item)
-            added[name] = item_covariate(name, sources[name], self.pairs)
+            added[name] = item_covariate(name, sources[name], Coded(self.by_slot, self.items))
         return self._with_covariates(added, sources, notes)
 
     def with_subject_covariates(
@@ -483,11 +400,11 @@ class BaseComparisons:
         >>> data.with_subject_covariates({"id": [7], "Age": [31]}, "id").covariates["Age"].first
         array([31.])
         """
-        if self.subject is None or self.subjects is None:
-            raise DataError("the data has no named subjects; read it with ", Option("subject"))
-        details = Details(covariates, categorical, known_before)
         who, subjects = self.subject, self.subjects
-        names, sources, added, notes = read_side_table(frame, key, subjects, "subject", details)
+        if who is None or subjects is None:
+            raise DataError("the data has no named subjects; read it with ", Option("subject"))
+        options = covariates, categorical, known_before
+        names, sources, added, notes = read_side_table(frame, key, subjects, "subject", *options)
         position = find_items(names, subjects, "average")
         rows = Coded(Coded(who, subjects).spread(position, -1, np.int32), names)
         for name, given in added.items():
@@ -515,22 +432,9 @@ def row_counts(data: BaseComparisons) -> Floats:
     return np.ones(len(data)) if data.count is None else data.count
 
 
-def in_competition(data: Data, chosen: str | Sequence[str] | None) -> Data:
-    """The rows of the chosen competitions. Without a choice, the data must have only one."""
-    given = [data.covariates[name] for name in COMPETITIONS if name in data.covariates]
-    columns = [covariate.coded()[0].without_unused() for covariate in given if covariate.labels]
-    known = {name_key(label): label for column in columns for label in column.values}
-    if chosen is None and len(known) < 2:
-        return data
-    keys = set(name_keys(as_tuple(chosen)))
-    if not keys or not keys.issubset(known):
-        raise DataError(
-            f"the data's competitions are {list(known.values())}; choose among them, as with ",
-            Option("competition", next(iter(known.values()), ...)),
-            Phrase(" in standings or from_football_data", ""),
-        )
-    rows = [column.spread([key in keys for key in column.keys], False, bool) for column in columns]
-    return data[np.any(rows, axis=0)]
+def describe_row(data: BaseComparisons, row: int) -> str:
+    """A row's sides for a message, such as "Ash against Elm"."""
+    return " against ".join(data.slots.take([row]).names(data.items)[:, 0])
 
 
 def _are_alike(one: Any, other: Any) -> bool:

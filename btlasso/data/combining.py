@@ -1,22 +1,23 @@
 """Joining sets of comparisons."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Ints
 from ..errors import DataError, Option
 from ..io.dates import NO_DATE
 from ..io.names import Coded, name_key, unify
 from .base import BaseComparisons, Data
-from .contests import LEVELS, Contests, join_contests
+from .contests import Contests
 from .covariates import Covariate, Source, as_values
-from .fields import Pairs
 from .layouts.entrants import ContestColumns
-from .schema import BaseSchema
-from .slots import widened
+from .outcomes import TWO_LEVELS
+from .schema import Schema
 
 
 def concat(parts: Iterable[Data]) -> Data:
@@ -61,17 +62,14 @@ def concat(parts: Iterable[Data]) -> Data:
         raise DataError("only some parts have odds on a draw; read those without ", Option("odds"))
     if len(clocks := {part.time.dtype.kind for part in sets if part.time is not None}) > 1:
         raise DataError("cannot join comparisons timed by dates with others timed by numbers")
-    if len({(part.subject is None, frozenset(part.crossed)) for part in sets}) > 1:
+    if len({(part.subject is None, *sorted([*part.grouped_by][1:])) for part in sets}) > 1:
         raise DataError(
             "only some parts have subjects, or they differ in their groupings; read all with the "
             "same ",
             Option("subject"),
         )
-    n_slots = max(len(part.pairs.by_slot) for part in sets)
-    items, slots = unify(
-        [Coded(s, p.items) for p in sets for s in widened(p.pairs.by_slot, n_slots)]
-    )
-    pairs = Pairs.of(items, [np.concatenate(slots[slot::n_slots]) for slot in range(n_slots)])
+    n_slots = max(len(part.by_slot) for part in sets)
+    items = _joined([Coded(_widened(part.by_slot, n_slots), part.items) for part in sets])
     index = lead.index.append([part.index for part in sets[1:]])
     ordered = any(part.ordered for part in sets)
     # Beside ordered rows, those without an order are in effect neutral.
@@ -79,7 +77,8 @@ def concat(parts: Iterable[Data]) -> Data:
     names = dict.fromkeys(name for part in sets for name in part.covariates)
     return replace(
         lead,
-        **pairs._asdict(),
+        items=tuple(items.values),
+        by_slot=items.codes,
         outcome=np.concatenate([part.outcome for part in sets]),
         covariates={name: _join_covariate(name, sets, n_slots) for name in names},
         index=index if index.is_unique else pd.RangeIndex(len(index)),
@@ -93,22 +92,21 @@ def concat(parts: Iterable[Data]) -> Data:
         margin=_join([part.margin for part in sets], sets, np.nan),
         odds=_join([part.odds for part in sets], sets, np.nan),
         notes=tuple(dict.fromkeys(note for part in sets for note in part.notes)),
-        crossed={name: _joined([part.crossed[name] for part in sets]) for name in lead.crossed},
-        contests=join_contests(contests) if contests else None,
-        **_join_subjects(sets),
+        grouped_by=_join_groupings(sets),
+        contests=_join_contests(contests) if contests else None,
     )
 
 
 def _as_contests(pairs: Data) -> Data:
     """Wins and losses as contests of two."""
-    if pairs.teammates or not np.isin(pairs.outcome, [-1, 0, len(pairs.levels) - 1]).all():
+    is_decisive = np.isin(pairs.outcome, [-1, 0, len(pairs.levels) - 1])
+    if pairs.slots.are_lineups or not is_decisive.all():
         raise DataError(
             "only wins and losses of single items can be joined with contests, and these "
             "comparisons have draws, grades or line-ups"
         )
     contest, side = np.divmod(np.arange(2 * len(pairs), dtype=np.int32), 2)
     both = pairs[contest]
-    entrant = np.where(side, both.second, both.first)
     place = np.where(both.outcome < 0, np.nan, 1.0 + ((both.outcome > 0) != side))
     covariates = {
         name: c.with_sides([np.where(side, c.sides[-1], c.first)] * len(c.sides))
@@ -119,16 +117,14 @@ def _as_contests(pairs: Data) -> Data:
     is_neutral = (side == 1) | (both.neutral is not None and both.neutral)
     return replace(
         both,
-        levels=LEVELS,
-        first=entrant,
-        second=entrant,
+        levels=TWO_LEVELS,
+        by_slot=pairs.by_slot.T.reshape(1, -1),
         outcome=np.minimum(both.outcome, 0),
         covariates=covariates,
-        schema=type(pairs.schema)(
-            LEVELS, covariates=sources, time=pairs.schema.time, contests=columns
-        ),
+        schema=Schema(TWO_LEVELS, covariates=sources, time=pairs.schema.time, contests=columns),
         neutral=is_neutral if pairs.ordered else None,
         scores=None,
+        margin=None,
         odds=None,
         contests=Contests(contest, place, None, range(len(pairs))),
     )
@@ -151,7 +147,7 @@ def join_seasons(seasons: Sequence[Data]) -> Data:
     return data
 
 
-def _join(arrays: Sequence[Any], sets: Sequence[BaseComparisons], filler: Any) -> Any:
+def _join(arrays: Sequence[Any], sets: Sequence[Sized], filler: Any) -> Any:
     model = next((array for array in arrays if array is not None), None)
     if model is None:
         return None
@@ -165,21 +161,47 @@ def _join(arrays: Sequence[Any], sets: Sequence[BaseComparisons], filler: Any) -
 
 def _joined(columns: Sequence[Coded]) -> Coded:
     names, codes = unify(columns)
-    return Coded(np.concatenate(codes), names)
+    return Coded(np.concatenate(codes, axis=-1), names)
 
 
-def _join_subjects(sets: Sequence[BaseComparisons]) -> dict[str, Any]:
-    codes = [part.subject for part in sets if part.subject is not None]
-    if not codes:
+def _widened(by_slot: Any, n_slots: int) -> Any:
+    """The items or values of some slots, with empty slots added up to `n_slots`."""
+    return np.asarray(by_slot)[
+        [slot if slot < len(by_slot) else slot % 2 for slot in range(n_slots)]
+    ]
+
+
+def _apart(columns: Sequence[Coded]) -> Ints:
+    """The codes of several columns, of which each has values of its own."""
+    starts = accumulate((len(column.values) for column in columns), initial=0)
+    shifted = [
+        np.where(c.codes < 0, -1, c.codes + start)
+        for c, start in zip(columns, starts, strict=False)
+    ]
+    return np.concatenate(shifted).astype(np.int32)
+
+
+def _join_groupings(sets: Sequence[BaseComparisons]) -> dict[str, Coded]:
+    """Subjects are matched whatever their column, and further groupings by theirs."""
+    if not sets[0].grouped_by:
         return {}
-    names = [part.subjects for part in sets if part.subjects is not None]
-    if len(names) == len(sets):
-        subjects = _joined([Coded(*part) for part in zip(codes, names, strict=True)])
-        return {"subject": subjects.codes, "subjects": subjects.values}
-    # Subjects without names are different people in each part.
-    starts = np.cumsum([0, *(part.max(initial=-1) + 1 for part in codes[:-1])])
-    shifted = [np.where(c < 0, -1, c + start) for c, start in zip(codes, starts, strict=True)]
-    return {"subject": np.concatenate(shifted).astype(np.int32), "subjects": None}
+    column, *others = sets[0].grouped_by
+    subjects = [next(iter(part.grouped_by.values())) for part in sets]
+    if all(part.subjects is not None for part in sets):
+        joined = {column: _joined(subjects)}
+    else:  # subjects without names are different people in each part
+        joined = {column: Coded(_apart(subjects), range(sum(len(s.values) for s in subjects)))}
+    return joined | {name: _joined([part.grouped_by[name] for part in sets]) for name in others}
+
+
+def _join_contests(parts: Sequence[Contests]) -> Contests:
+    """The contests of several parts, which stay apart even where they have the same name."""
+    names = tuple(name for part in parts for name in part.names)
+    if len(set(map(str, names))) < len(names):
+        names = tuple(f"{name} ({i})" for i, part in enumerate(parts, 1) for name in part.names)
+    contest = _apart([Coded(part.contest, part.names) for part in parts])
+    worst = _join([part.worst for part in parts], [part.place for part in parts], False)
+    return Contests(contest, np.concatenate([part.place for part in parts]), worst, names)
 
 
 def _join_covariate(name: str, sets: Sequence[BaseComparisons], n_slots: int) -> Covariate:
@@ -188,8 +210,8 @@ def _join_covariate(name: str, sets: Sequence[BaseComparisons], n_slots: int) ->
     given = {i: c for i, c in given.items() if not np.isnan(c.sides).all()} or given
     if any(covariate.teammates for covariate in given.values()):  # a trait of the players
         for i, c in given.items():
-            if len(c.sides) == len(sets[i].pairs.by_slot):
-                given[i] = c.with_sides(widened(c.sides, n_slots))
+            if len(c.sides) == len(sets[i].by_slot):
+                given[i] = c.with_sides(_widened(c.sides, n_slots))
     if len({(len(c.sides), c.labels is None) for c in given.values()}) > 1:
         raise DataError(
             f"covariate {name!r} is not of one kind in all parts: numbers or labels, for the "
@@ -208,7 +230,7 @@ def _join_covariate(name: str, sets: Sequence[BaseComparisons], n_slots: int) ->
     return replace(lead.with_sides(sides), labels=labels, known_before=known_before)
 
 
-def _join_schemas(schemas: Sequence[BaseSchema], ordered: bool) -> BaseSchema:
+def _join_schemas(schemas: Sequence[Schema], ordered: bool) -> Schema:
     sources: dict[str, Source] = {}
     for schema in schemas:
         for name, source in schema.covariates.items():

@@ -1,7 +1,6 @@
 """Paired comparisons as checked arrays, with a constructor for each layout of table."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Self, get_args
 
@@ -16,10 +15,11 @@ from ..io import Frame, Table, blaming
 from ..io.formats import ARENA_COUNTS
 from ..io.names import name_key, name_keys
 from ..io.table import opened
-from .base import BaseComparisons, in_competition
+from .base import BaseComparisons
 from .combining import concat, join_seasons
-from .covariates import Columns, as_tuple, named_columns, read_covariates
-from .fields import Details, Outcomes, Rows, paired_rows, read_details
+from .covariates import Columns, as_tuple, read_covariates, sources_of
+from .fields import Details, Rows, read_fields
+from .items import paired_rows
 from .layouts.choices import read_by_alternative, read_by_task
 from .layouts.counts import read_count_table, read_matrix
 from .layouts.entrants import ContestColumns, check_one_layout, check_shared
@@ -29,60 +29,13 @@ from .layouts.r import read_response
 from .layouts.rankings import Places, read_by_entrant, read_by_item, read_by_place, read_orders
 from .layouts.sides import Pairing, read_sides
 from .layouts.surveys import read_by_rating, read_by_subject, read_wide
-from .lineups import Side, side_names
+from .lineups import Side, side_columns
 from .outcomes import Results, wins_or_draws
 from .repeats import check_repeats
-from .schema import BaseSchema
+from .schema import Schema
+from .standings import in_competition, league_table
 
 
-class Schema(BaseSchema):
-    """The names and kinds of the columns that some comparisons were read from. It holds no rows."""
-
-    def read(
-        self,
-        new: "Frame | Comparisons",
-        covariates: Iterable[str] = (),
-        neutral: bool | None = None,
-        *,
-        time: bool = False,
-    ) -> "Comparisons":
-        """Read rows to predict, keeping their index.
-
-        Parameters
-        ----------
-        new
-            `Comparisons`, or a frame with the two items and the named covariates, under the
-            training names or those of ``Comparisons.to_frame()``. Its outcomes are not read.
-        neutral
-            Whether all rows are at a neutral venue, or none is. By default the rows must say so
-            themselves if the training data had a column for it.
-        time
-            True if the prediction depends on the time, so that a column of times must be
-            readable. Without such a column, the result has no time.
-
-        Returns
-        -------
-        Comparisons
-        """
-        if not isinstance(new, Comparisons):
-            new = Comparisons(**self._fields_of(new, covariates, neutral is None, time))
-        elif new.contests is not None and self.contests is None:
-            raise DataError("a model of pairs predicts pairs, and these rows are contests")
-        check_choice("neutral", neutral, (None, True, False))
-        if neutral is not None:
-            return replace(new, neutral=np.full(len(new), bool(neutral)))
-        if new.ordered and new.neutral is None and self.ordered and self.neutral is not None:
-            raise DataError(
-                "the rows to predict do not say which venues are neutral, as the training data "
-                f"did in column {self.neutral!r}; ",
-                Phrase("give them that column (to Comparisons as neutral=)", "add that column"),
-                ", or say it for all rows with ",
-                Phrase("neutral=False or neutral=True", "--no-neutral or --neutral"),
-            )
-        return new
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparisons(BaseComparisons):
     """Paired comparisons, one row each. The ``from_`` constructors read the common layouts.
 
@@ -94,8 +47,8 @@ class Comparisons(BaseComparisons):
     items, levels, covariates, subjects : the names in the data.
     first, second, outcome, subject : for each row, positions in those names; −1 is missing.
     index, count, weight, neutral, time, scores, margin, odds : each row's label, and its columns.
-    teammates : for line-ups, the players beyond each side's first.
-    crossed : the groupings of ``subject=[a, b]`` after the first, by name.
+    by_slot : `first` and `second` as (slot, row), and after them a line-up's further players.
+    grouped_by : the groupings of ``subject=[a, b]``, by name.
     contests : for rankings and choices, where a row is an entrant: its contest and place.
     ordered, notes : whether coming first means anything, and how the rows were read.
 
@@ -108,8 +61,6 @@ class Comparisons(BaseComparisons):
     >>> data[:1]
     <Comparisons: 1 row, 2 items, 2 levels>
     """
-
-    schema: Schema
 
     @classmethod
     def from_matches(
@@ -197,13 +148,13 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_matches(games, "home", "away", scores="score")
         <Comparisons: 2 rows, 3 items, 3 levels>
         """
-        columns = subject, count, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(covariates, categorical, known_before)
+        details = Details(sources, subject, count, weight, time, dayfirst, neutral, odds)
         results = Results(as_tuple(scores), margins, outcome, levels, draws, missing, share, margin)
         results.check("scores")
         table = Table(frame, details.columns(first, second, results.columns))
         rows = read_results(table, (first, second), results, details, drop_self)
-        names = side_names(table, first, second)
+        names = side_columns(table, first, second)
         return cls._assemble(rows, details, ordered, allow_repeats, **names)
 
     @classmethod
@@ -250,12 +201,12 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_wins(games, drawn="tie").to_frame()["outcome"].tolist()
         ['win', 'draw']
         """
-        columns = subject, count, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(covariates, categorical, known_before)
+        details = Details(sources, subject, count, weight, time, dayfirst, neutral, odds)
         table = Table(frame, details.columns(winner, loser, drawn))
-        names = side_names(table, winner, loser)
-        table, pairs = paired_rows(table, winner, loser, (), drop_self)
-        rows = Rows(table, pairs, wins_or_draws(table, drawn))
+        names = side_columns(table, winner, loser)
+        table, items = paired_rows(table, winner, loser, (), drop_self)
+        rows = Rows(table, items, wins_or_draws(table, drawn))
         return cls._assemble(rows, details, False, allow_repeats, **names)
 
     @classmethod
@@ -328,13 +279,11 @@ class Comparisons(BaseComparisons):
         if match is None and (opponent is None or item is None):
             by_time = " or with ", all_of("opponent", "time")
             raise DataError("say which rows belong together, with ", Option("match"), *by_time)
-        sided = named_columns(covariates)
-        covariates = sided | named_columns(subject_covariates)
-        columns = subject, count, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(covariates, categorical, known_before, subject_covariates, True)
+        details = Details(sources, subject, count, weight, time, dayfirst, neutral, odds)
         table = Table(frame, details.columns(item, match, opponent, home, score, outcome))
         pairing = Pairing(item, as_tuple(time if match is None else match), opponent, home)
-        rows = read_sides(table, pairing, results, sided)
+        rows = read_sides(table, pairing, results, details)
         if ordered is None:
             ordered = home is not None or item is None
         return cls._assemble(rows, details, ordered, allow_repeats, pairing=pairing)
@@ -392,11 +341,12 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_counts([[0, 7], [3, 0]], items=["Ash", "Elm"])
         <Comparisons: 2 rows (10 comparisons), 2 items, 2 levels>
         """
-        columns = subject, None, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(covariates, categorical, known_before)
+        details = Details(sources, subject, None, weight, time, dayfirst, neutral, odds)
         source: Any = pd.DataFrame(frame) if isinstance(frame, np.ndarray | list) else frame
         if counts is None:
-            given = [name for name, value in details._asdict().items() if as_tuple(value)]
+            options = {**details._asdict(), "sources": None, "covariates": sources}
+            given = [name for name, value in options.items() if as_tuple(value)]
             if given or ordered:
                 raise DataError(
                     f"a square matrix of wins takes no {listing(given or ['ordered'])}; for a "
@@ -407,7 +357,7 @@ class Comparisons(BaseComparisons):
         if items is not None:
             raise DataError(Option("items"), " is for a matrix; leave it out of a table of counts")
         rows = read_count_table(source, first, second, counts, details, drop_self)
-        names = side_names(rows.table, first, second)
+        names = side_columns(rows.table, first, second)
         return cls._assemble(rows, details, ordered, allow_repeats, **names)
 
     @classmethod
@@ -461,8 +411,8 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_wide({"tea:ale": [1, 2], "tea:milk": [1, 1]}, levels=[1, 2])
         <Comparisons: 4 rows, 3 items, 2 subjects, 2 levels>
         """
-        columns = subject, count, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(covariates, categorical, known_before)
+        details = Details(sources, subject, count, weight, time, dayfirst, neutral, odds)
         results = Results(levels=levels, draws=draws, missing=missing)
         rows = read_wide(Table(frame), pairs, separator, results, details, drop_self)
         return cls._assemble(rows, details, ordered)
@@ -520,15 +470,15 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_ratings(panel, items=["tea", "ale", "milk"], missing=[-99])
         <Comparisons: 4 rows, 3 items, 2 subjects, 3 levels>
         """
-        sided = named_columns(covariates)
-        covariates = sided | named_columns(subject_covariates)
-        columns = subject, count, weight, neutral, time, odds
-        details = Details(covariates, categorical, known_before, *columns, dayfirst)
+        sources = sources_of(
+            covariates, categorical, known_before, subject_covariates, items is None
+        )
+        details = Details(sources, subject, count, weight, time, dayfirst, neutral, odds)
         table, results = Table(frame), Results(margins=margins, missing=missing)
         if items is not None and item is None and rating is None:
             rows = read_by_subject(table, items, results, details)
         elif items is None and None not in (item, rating, subject):
-            rows = read_by_rating(table, as_tuple(subject), item, rating, results, sided)
+            rows = read_by_rating(table, item, rating, results, details)
         else:
             raise DataError(
                 "name the columns of ratings in ",
@@ -536,9 +486,9 @@ class Comparisons(BaseComparisons):
                 ", or for one row a rating pass ",
                 all_of("subject", "item", "rating"),
             )
-        levels, outcome, *_ = rows.outcomes  # ratings are no scores of a match
-        outcomes = Outcomes(levels, outcome if higher_is_better else len(levels) - 1 - outcome)
-        return cls._assemble(rows._replace(outcomes=outcomes), details, False)
+        if not higher_is_better:
+            rows.outcomes.outcome[:] = len(rows.outcomes.levels) - 1 - rows.outcomes.outcome
+        return cls._assemble(rows, details, False)
 
     @classmethod
     def from_rankings(
@@ -607,23 +557,22 @@ class Comparisons(BaseComparisons):
         <Comparisons: 3 rows in 1 contest, 3 items>
         """
         check_choice("unranked", unranked, (None, *get_args(Unranked)))
-        sided, table = named_columns(covariates), Table(frame)
-        covariates = sided | named_columns(subject_covariates)
-        if table.alternatives and count is None:
+        table, rules = Table(frame), Places(unranked, missing, higher_is_better)
+        if table.origin.alternatives and count is None:
             count = "count"
-        details = Details(covariates, categorical, known_before, subject, count, weight)
-        details = details._replace(time=time, dayfirst=dayfirst)
+        is_long = items is None and places is None
+        sources = sources_of(covariates, categorical, known_before, subject_covariates, is_long)
+        details = Details(sources, subject, count, weight, time, dayfirst)
         columns = ContestColumns(as_tuple(contest), item, position)
-        rules = Places(unranked, missing, higher_is_better)
         check_one_layout(columns, rank != "place", items=items, places=places)
         if items is not None:
-            rows, details = read_by_item(table, items, rules, details)
+            rows = read_by_item(table, items, rules, details)
         elif places is not None:
-            rows, details = read_by_place(table, places, rules, details)
-        elif table.alternatives and columns == ContestColumns():
+            rows = read_by_place(table, places, rules, details)
+        elif table.origin.alternatives and columns == ContestColumns():
             rows = read_orders(table, rules)
         else:
-            rows = read_by_entrant(table, columns, rank, rules, list(sided))
+            rows = read_by_entrant(table, columns, rank, rules)
         return cls._assemble(rows, details, position is not None, contests=columns)
 
     @classmethod
@@ -680,19 +629,18 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_choices(trips, chosen="took", items=["bus", "car", "train"])
         <Comparisons: 6 rows in 2 contests, 3 items>
         """
-        sided, table = named_columns(covariates), Table(frame)
-        covariates = sided | named_columns(subject_covariates)
-        details = Details(covariates, categorical, known_before, subject, count, weight)
-        details = details._replace(time=time, dayfirst=dayfirst)
+        table, is_long = Table(frame), shown is None and items is None
+        sources = sources_of(covariates, categorical, known_before, subject_covariates, is_long)
+        details = Details(sources, subject, count, weight, time, dayfirst)
         columns = ContestColumns(as_tuple(contest), item, position)
         answers = [chosen] if worst is None else [chosen, worst]
         check_one_layout(columns, False, shown=shown, items=items)
-        if shown is not None or items is not None:
-            rows, details = read_by_task(table, shown, items, answers, missing, ordered, details)
+        if not is_long:
+            rows = read_by_task(table, shown, items, answers, missing, ordered, details)
         elif ordered and position is None:
             raise DataError("name the column that holds the order in ", Option("position"))
         else:
-            rows = read_by_alternative(table, columns, answers, missing, list(sided))
+            rows = read_by_alternative(table, columns, answers, missing)
         return cls._assemble(rows, details, ordered or position is not None, contests=columns)
 
     @classmethod
@@ -796,8 +744,8 @@ class Comparisons(BaseComparisons):
         >>> bt.Comparisons.from_arena(votes).to_frame()["outcome"].tolist()
         ['loss', 'draw']
         """
-        details = Details(covariates, categorical, known_before, subject)
-        details = details._replace(weight=weight, time=time, dayfirst=dayfirst)
+        sources = sources_of(covariates, categorical, known_before)
+        details = Details(sources, subject, None, weight, time, dayfirst)
         needed = name_keys([*details.columns(ARENA_MODELS, "winner", ARENA_COUNTS)])
         sheet = opened(frame, lambda name: name_key(name) in needed)
         table = Table(sheet)
@@ -808,21 +756,19 @@ class Comparisons(BaseComparisons):
                 all_of("first", "second", "outcome"),
                 Phrase(" of from_matches", ", without --layout"),
             )
-        options = details._asdict()
-        options.update(drop_self=drop_self, allow_repeats=allow_repeats)
-        del options["count"]
         if "winner" in table:
-            options.update(draws=draws, missing=missing, ordered=ordered is not False)
-            return cls.from_matches(
-                sheet, *ARENA_MODELS, outcome="winner", levels=levels, **options
-            )
-        if as_tuple(levels) or as_tuple(draws) or as_tuple(missing):
+            results = Results(outcome="winner", levels=levels, draws=draws, missing=missing)
+            rows = read_results(table, ARENA_MODELS, results, details, drop_self)
+        elif as_tuple(levels) or as_tuple(draws) or as_tuple(missing):
             raise DataError(all_of("levels", "draws", "missing"), " are not for counts")
-        wins, losses, *ties = (name for name in ARENA_COUNTS if name in table)
-        if ordered is None:
-            ordered = not (table[wins].numbers() > 1).any()
-        counts = [wins, tuple(ties), losses] if ties else [wins, losses]
-        return cls.from_counts(sheet, *ARENA_MODELS, counts=counts, ordered=ordered, **options)
+        else:
+            wins, losses, *ties = (name for name in ARENA_COUNTS if name in table)
+            if ordered is None:
+                ordered = not (table[wins].numbers() > 1).any()
+            counts = [wins, tuple(ties), losses] if ties else [wins, losses]
+            rows = read_count_table(sheet, *ARENA_MODELS, counts, details, drop_self)
+        names = side_columns(rows.table, *ARENA_MODELS)
+        return cls._assemble(rows, details, ordered is not False, allow_repeats, **names)
 
     @classmethod
     def from_r(
@@ -869,16 +815,48 @@ class Comparisons(BaseComparisons):
         data = cls.from_matches(**options, allow_repeats=True)
         return data if item_table is None else data.with_item_covariates(item_table)
 
+    def standings(
+        self,
+        points: Sequence[float] | None = None,
+        competition: str | Sequence[str] | None = None,
+    ) -> pd.DataFrame:
+        """The league table by item.
+
+        Parameters
+        ----------
+        points
+            For a win, a draw and a loss, by default 3, 1 and 0. For contests, those of each place,
+            by default one for each rival behind.
+        competition
+            The ``Div`` or ``League`` to count, or several, where the data has more than one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``played``, ``won``, ``drawn``, ``lost`` and ``points``, and with scores
+            also ``scored``, ``conceded`` and ``difference``, which break ties. Counts count;
+            weights do not. Contests have only ``played``, ``won``, which breaks ties, and
+            ``points``.
+
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> data = bt.Comparisons.from_wins({"winner": ["Ash"], "loser": ["Elm"]})
+        >>> data.standings()["points"].to_dict()
+        {'Ash': 3, 'Elm': 0}
+        """
+        return league_table(in_competition(self, competition), points)
+
     @classmethod
     def _assemble(
         cls, rows: Rows, details: Details, ordered: bool, allow_repeats: bool = True, **names: Any
     ) -> Self:
         """The last step of every layout. `names` tell the schema where the items were found."""
-        table = rows.table
-        fields = read_details(table, details, {"index": table.index, **rows.fields})
-        sources, covariates = read_covariates(details.sources(rows.sided), table, rows.other)
-        if "contests" in fields:
-            check_shared(table, details, fields, covariates)
+        table, fields = rows.table, read_fields(rows, details)
+        details = details._replace(sources={**details.sources, **rows.sources})
+        sources, fields["covariates"] = read_covariates(details.sources, table, rows.other)
+        if rows.contests is not None:
+            check_shared(table, details, fields)
         dayfirst = details.dayfirst
         if dayfirst is None and details.time is not None:
             dayfirst = table[details.time].date_order()
@@ -890,11 +868,9 @@ class Comparisons(BaseComparisons):
             time=details.time,
             odds=as_tuple(details.odds) or None,
             dayfirst=dayfirst,
-            subject=next(map(str, as_tuple(details.subject)), None),
             **names,
         )
-        fields |= rows.pairs._asdict() | rows.outcomes._asdict() | {"notes": table.notes}
-        data = cls(covariates=covariates, schema=schema, ordered=ordered, **fields)
+        data = cls(schema=schema, ordered=ordered, notes=table.notes, **fields)
         if not allow_repeats:
             check_repeats(data)
         return data

@@ -7,10 +7,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, sum_by
 from ..errors import ModelError, Option, check_number
-from ..io.names import drop_unused
-
-LEVELS = ("win", "loss")
-MOST_ENTRANTS = 1_000_000  # in one contest; the largest marathons have about 60,000
+from ..io.names import Coded
+from .slots import first_rows
 
 
 class Contests(NamedTuple):
@@ -32,15 +30,13 @@ class Contests(NamedTuple):
     @property
     def leading(self) -> Ints:
         """The first row of each contest, which holds what all its rows share."""
-        rows = np.full(len(self.names), len(self.contest))
-        np.minimum.at(rows, self.contest, np.arange(len(self.contest)))
-        return rows
+        return first_rows(self.contest)
 
-    def take(self, rows: Any) -> "Contests":
+    def take(self, rows: Ints) -> "Contests":
         """Some of the rows, and the contests that are still in them."""
-        names, (contest,) = drop_unused(self.names, self.contest[rows])
+        contest = Coded(self.contest, self.names).take(rows)
         worst = None if self.worst is None else self.worst[rows]
-        return Contests(contest, self.place[rows], worst, names)
+        return Contests(contest.codes, self.place[rows], worst, contest.values)
 
     def points(self, by_place: Sequence[float] | None) -> Floats:
         """Each entrant's points, by default one for each rival behind it.
@@ -78,18 +74,3 @@ def points_for(n_ahead: Ints, n_entrants: Ints, by_place: Sequence[float] | None
     for each in by_place:
         check_number("the points of a place", each)
     return np.append(by_place, 0.0)[np.minimum(n_ahead, len(by_place))]
-
-
-def join_contests(parts: Sequence[Contests]) -> Contests:
-    """The contests of several parts, which stay apart even where they have the same name."""
-    starts = np.cumsum([0, *(len(part.names) for part in parts[:-1])])
-    contest = [part.contest + start for part, start in zip(parts, starts, strict=True)]
-    names: Sequence[Any] = tuple(name for part in parts for name in part.names)
-    if len(set(map(str, names))) < len(names):
-        names = tuple(f"{name} ({i})" for i, part in enumerate(parts, 1) for name in part.names)
-    worst = None
-    if any(part.worst is not None for part in parts):
-        flags = [np.zeros(len(p.place), bool) if p.worst is None else p.worst for p in parts]
-        worst = np.concatenate(flags)
-    place = np.concatenate([part.place for part in parts])
-    return Contests(np.concatenate(contest).astype(np.int32), place, worst, names)

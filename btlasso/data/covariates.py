@@ -21,6 +21,7 @@ Columns: TypeAlias = Mapping[str, Any] | Iterable[str]
 _NUMBER_REMEDY = Message(
     "correct or empty those cells, or name the covariate in ", Option("categorical")
 )
+ITEM = "{item}"
 _TRUTH = {"true": 1.0, "false": 0.0}
 _WITH_UNIT = re.compile(r"\s*[-+]?\d[\d.,]*\s*[^\W\d][^\d]*")
 
@@ -65,6 +66,15 @@ class Source:
     kind: str = "auto"
     known_before: bool = False
     by_item: Mapping[str, Any] | None = None  # the values, if they came from a table of items
+
+    @property
+    def is_pattern(self) -> bool:
+        """Whether a name such as ``price_{item}`` stands for a column for each item."""
+        return len(self.columns) == 1 and ITEM in str(self.columns[0])
+
+    def columns_for(self, items: Sequence[str]) -> list[str]:
+        """The columns that a pattern stands for."""
+        return [str(self.columns[0]).replace(ITEM, item) for item in items]
 
     def columns_in(self, table: Table, other: Table | None) -> list[Column]:
         """The covariate's columns. `other` holds the second side's rows, where it has its own."""
@@ -118,7 +128,30 @@ def is_constant(part: object, parts: Sequence[object]) -> bool:
     return isinstance(part, Real) and any(isinstance(other, str) for other in parts)
 
 
-def named_columns(covariates: Columns | None) -> dict[str, tuple[Hashable, ...]]:
+def sources_of(
+    covariates: Columns | None,
+    categorical: Iterable[str] = (),
+    known_before: Iterable[str] = (),
+    subject_covariates: Columns | None = None,
+    has_own_rows: bool = False,
+) -> dict[str, Source]:
+    """The sources that a constructor's options name.
+
+    If each side `has_own_rows`, one column of `covariates` gives a value for each.
+    """
+    own = _named_columns(covariates)
+    columns, sources = own | _named_columns(subject_covariates), {}
+    labelled, known = as_tuple(categorical), as_tuple(known_before)
+    check_covariates((*labelled, *known), columns)
+    for name, parts in columns.items():
+        sided = len(parts) > 1 or ITEM in str(parts) or (has_own_rows and name in own)
+        sources[name] = Source(
+            parts, sided, "labels" if name in labelled else "auto", name in known
+        )
+    return sources
+
+
+def _named_columns(covariates: Columns | None) -> dict[str, tuple[Hashable, ...]]:
     """The columns of each covariate, however they were given."""
     if not isinstance(covariates, Mapping):
         for column in as_tuple(covariates):
@@ -140,6 +173,11 @@ def read_covariates(
     """The sources, each with its kind decided from its values, and those values."""
     settled, covariates = {}, {}
     for name, source in sources.items():
+        if len(source.columns) not in (1, 2):
+            raise DataError(
+                f"covariate {name!r} needs one column, or a pair with one for each side, "
+                f"not {source.columns!r}"
+            )
         columns = source.columns_in(table, other)
         settled[name] = replace(source, kind=_kind_of(columns)) if source.kind == "auto" else source
         covariates[name] = settled[name].read(columns)

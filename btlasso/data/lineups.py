@@ -13,9 +13,9 @@ from ..arrays import Bools, Ints
 from ..errors import DataError, LimitError
 from ..io import Table
 from ..io.columns import Column, read_names
+from ..io.names import Coded
 from ..io.numerals import NO_NAME
 from .covariates import as_tuple
-from .slots import Slots
 
 Side: TypeAlias = Hashable | Sequence[Hashable]  # a column, or those of a side's players
 Lineups: TypeAlias = tuple[tuple[Hashable, ...], ...]  # the columns of each side
@@ -40,7 +40,7 @@ def find_lineups(table: Table, *sides: Any) -> Lineups | None:
     return columns
 
 
-def side_names(table: Table, first: Side, second: Side) -> dict[str, Any]:
+def side_columns(table: Table, first: Side, second: Side) -> dict[str, Any]:
     """The fields that tell a schema where the two sides were found."""
     lineups = find_lineups(table, first, second)
     return {"lineups": lineups} if lineups else {"first": first, "second": second}
@@ -73,21 +73,20 @@ def _holds_lists(column: Column) -> bool:
     return False
 
 
-def player_columns(table: Table, names: Sequence[Hashable]) -> list[Column]:
-    """A column for each place of a side. One that holds lists gives several."""
+def player_columns(table: Table, names: Sequence[Hashable]) -> list[Hashable]:
+    """A column for each place of a side. For one that holds lists, several are added."""
     columns = []
     for name in names:
         column = table[name]
         if column.values.dtype.kind != "O" or not (
             _holds_lists(column) or any(isinstance(v, _LISTS) for v in column.coded.values)
         ):
-            columns.append(column)
+            columns.append(name)
             continue
         cells = [_players(cell) for cell in column.values]
         _check_size(max(map(len, cells)))
-        for place in list(zip_longest(*cells)) or [(None,) * len(cells)]:
-            values = np.fromiter(place, object, len(cells))
-            columns.append(Column(name, values, column.index, rows=column.rows))
+        for part, players in enumerate(list(zip_longest(*cells)) or [(None,) * len(cells)]):
+            columns.append(table.add(name, np.fromiter(players, object, len(cells)), part))
     _check_size(len(columns))
     return columns
 
@@ -112,15 +111,15 @@ def _check_size(n_players: int) -> None:
         )
 
 
-def lacks_players(side: Sequence[Column]) -> Bools:
+def lacks_players(table: Table, side: Sequence[Hashable]) -> Bools:
     """The rows in which a side is empty, or has a player who is still to be named."""
-    is_empty = np.all([column.among(NOBODY) for column in side], axis=0)
-    return is_empty | np.any([column.among(UNNAMED) for column in side], axis=0)
+    is_empty = np.all([table[name].among(NOBODY) for name in side], axis=0)
+    return is_empty | np.any([table[name].among(UNNAMED) for name in side], axis=0)
 
 
 def repeated_players(columns: Sequence[Column]) -> Bools:
     """The rows that name some player twice."""
-    return _are_repeats(np.array(read_names(columns, NO_NAME)[1])).sum(axis=0) > 0
+    return np.any(_are_repeats(np.array(read_names(columns, NO_NAME)[1])), axis=0)
 
 
 def _are_repeats(players: Ints) -> Bools:
@@ -129,8 +128,8 @@ def _are_repeats(players: Ints) -> Bools:
     )
 
 
-def read_lineups(sides: Sequence[Sequence[Column]], remedy: str) -> tuple[tuple[str, ...], Slots]:
-    """The players that two sides' columns name, and their slots. `remedy` is for a repeat."""
+def read_lineups(sides: Sequence[Sequence[Column]], remedy: str) -> Coded:
+    """The players that two sides' columns name, as (slot, row). `remedy` is for a repeat."""
     columns = [*sides[0], *sides[1]]
     for column in columns:
         advice = "fill in the name, or empty the cell if the side had one player fewer"
@@ -149,4 +148,4 @@ def read_lineups(sides: Sequence[Sequence[Column]], remedy: str) -> tuple[tuple[
         slots = item[side::2]
         slots[: len(own)] = own
         slots[:] = np.where(slots < 0, own[0], slots)
-    return items, Slots.alternating(item)
+    return Coded(item, items)

@@ -12,10 +12,10 @@ from ..arrays import Floats
 from ..errors import DataError, Message, Option, all_of, listing
 from ..io import Table
 from ..io.columns import NO, YES, Column
-from ..io.names import clean, find_items, name_key, name_keys, without_marks
+from ..io.names import Coded, clean, find_items, name_key, name_keys, without_marks
 from ..io.numerals import UNPLAYED, Numerals
 from .covariates import as_tuple
-from .fields import AS_WEIGHT, DRAW_COLUMNS, Outcomes, Pairs
+from .fields import AS_WEIGHT, DRAW_COLUMNS, Outcomes
 
 THREE_LEVELS = ("win", "draw", "loss")
 TWO_LEVELS = ("win", "loss")
@@ -69,21 +69,25 @@ class Results(NamedTuple):
             clash = f" grades {name} and cannot go with "
             raise DataError(Option("margins"), clash, Option("outcome"), "; leave one out")
 
-    def read(self, table: Table, scores: list[Column], pairs: Pairs, *sides: Hashable) -> Outcomes:
-        """The outcomes in the table's column of them, beside any scores, or else by the scores."""
-        margin = None if self.margin is None else _read_margin(table, self.margin)
+    def read(self, table: Table, columns: list[Column], items: Coded, *sides: Hashable) -> Outcomes:
+        """The outcomes in the table's column of them, or else by the `columns` of scores."""
+        scores: Floats | None = None
+        margin: Floats | None = None
+        if columns:
+            scores = _read_scores(columns)
+            margin = scores[:, 0] - scores[:, 1]
+        elif self.margin is not None:
+            margin = _read_margin(table, self.margin)
         if self.outcome is None and margin is not None:
-            graded = from_scores(np.column_stack([margin, 0 * margin]), self.margins)
-            return graded._replace(scores=None, margin=margin)
-        if self.outcome is None:
-            return from_scores(_read_scores(scores), self.margins)
-        outcomes = from_labels(table[self.outcome], self, pairs, *sides)
+            outcomes = graded(margin, self.margins)
+        else:
+            outcomes = from_labels(table[self.outcome], self, items, *sides)
         if self.levels is not None:
-            check_levels(outcomes, pairs)
-        return outcomes._replace(scores=_read_scores(scores) if scores else None, margin=margin)
+            check_levels(outcomes, items)
+        return outcomes._replace(scores=scores, margin=margin)
 
 
-def from_labels(column: Column, results: Results, pairs: Pairs, *sides: Hashable) -> Outcomes:
+def from_labels(column: Column, results: Results, items: Coded, *sides: Hashable) -> Outcomes:
     """Outcomes from labels in the order of the levels, or without levels from winners' names.
 
     A winner may also be called by the name of its column, which `sides` gives.
@@ -97,7 +101,7 @@ def from_labels(column: Column, results: Results, pairs: Pairs, *sides: Hashable
     unplayed = UNPLAYED - {"v"} - (frozenset() if names_draws else _NO_WINNER)
     absent = dict.fromkeys([*unplayed, *name_keys(as_tuple(results.missing))], -1)
     if levels is None:
-        return _from_winners(column, pairs, absent | winner_words(sides, draws))
+        return _from_winners(column, items, absent | winner_words(sides, draws))
     if draws:
         raise DataError(
             Option("draws"), " is for a column of winners; list the draws among the levels"
@@ -153,18 +157,18 @@ def _looked_up(keys: Sequence[str], meaning: dict[str, int]) -> list[int | None]
     return [meaning.get(key, unsigned.get(plain)) for key, plain in zip(keys, bare, strict=True)]
 
 
-def _from_winners(column: Column, pairs: Pairs, words: dict[str, int]) -> Outcomes:
-    position = {key: i for i, key in enumerate(name_keys(pairs.items))}
-    items, meanings = _looked_up(column.keys, position), _looked_up(column.keys, words)
+def _from_winners(column: Column, items: Coded, words: dict[str, int]) -> Outcomes:
+    position = {key: i for i, key in enumerate(items.keys)}
+    named, meanings = _looked_up(column.keys, position), _looked_up(column.keys, words)
     outcome = column.coded.spread([-2 if k is None else k for k in meanings], -1, np.int32)
-    if any(item is not None for item in items):
-        winner = column.coded.spread([-1 if i is None else i for i in items], -1, np.int32)
-        for slot, item in enumerate(pairs.by_slot):  # any player stands for a side
+    if any(item is not None for item in named):
+        winner = column.coded.spread([-1 if i is None else i for i in named], -1, np.int32)
+        for slot, item in enumerate(items.codes):  # any player stands for a side
             np.copyto(outcome, 2 * (slot % 2), where=winner == item)
     if (is_stray := outcome == -2).any():
-        known = zip(column.coded.texts, items, meanings, strict=True)
+        known = zip(column.coded.texts, named, meanings, strict=True)
         strays = [text for text, i, k in known if i is None and k is None]
-        n_winners = sum(i is not None or k in (0, 2) for i, k in zip(items, meanings, strict=True))
+        n_winners = sum(i is not None or k in (0, 2) for i, k in zip(named, meanings, strict=True))
         remedy = _winner_remedy(column, strays, n_winners)
         column.refuse(is_stray, "naming neither of the row's items", remedy)
     return Outcomes(THREE_LEVELS, outcome)
@@ -215,14 +219,14 @@ def note_unread_draws(table: Table, read: Sequence[Any], remedy: Callable[[Any],
                 table.notes += (Message(found, remedy(name), "."),)
 
 
-def check_levels(outcomes: Outcomes, pairs: Pairs) -> None:
+def check_levels(outcomes: Outcomes, items: Coded) -> None:
     """Refuse levels that are the winners' names, since a level stands for a side."""
-    item_of = find_items(pairs.items, outcomes.levels, "average")
-    are_codes = len(pairs.items) == 2 and all(map(str.isdecimal, pairs.items))  # such as 1 and 2
+    item_of = find_items(items.values, outcomes.levels, "average")
+    are_codes = len(items.values) == 2 and all(map(str.isdecimal, items.values))  # such as 1 and 2
     if are_codes or np.count_nonzero(item_of >= 0) < 2:
         return
     named = np.append(item_of, -1)[outcomes.outcome]
-    is_first, is_second = named == pairs.first, named == pairs.second
+    is_first, is_second = named == items.codes[:2]
     lead = len(outcomes.levels) - 1 - 2 * outcomes.outcome
     differs = (is_first & (lead <= 0)) | (is_second & (lead >= 0))
     # Items A, B and C may well have the levels A and B, but then some level names neither item.
@@ -290,17 +294,16 @@ def _points(text: str) -> float:
     return float(text.replace("1/2", ".5").replace(",", "."))
 
 
-def from_scores(scores: Floats, margins: Sequence[float] | None) -> Outcomes:
-    """Grade score differences. Each margin is the least difference that reaches its grade."""
+def graded(lead: Floats, margins: Sequence[float] | None) -> Outcomes:
+    """Grade the first item's leads. Each margin is the least lead that reaches its grade."""
     steps = _checked(margins)
-    difference = scores[:, 0] - scores[:, 1]
-    difference.round(10, out=difference)  # so that 0.3 - 0.1 reaches a margin of 0.2
-    outcome = np.full(len(scores), len(steps), np.int32)
+    difference = lead.round(10)  # so that 0.3 - 0.1 reaches a margin of 0.2
+    outcome = np.full(len(lead), len(steps), np.int32)
     for step in steps:
         outcome -= difference >= step
         outcome += difference <= -step
     outcome[np.isnan(difference)] = -1
-    return Outcomes(margin_levels(steps), outcome, scores)
+    return Outcomes(margin_levels(steps), outcome)
 
 
 def margin_levels(margins: Sequence[float]) -> tuple[str, ...]:

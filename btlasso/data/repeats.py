@@ -1,15 +1,14 @@
 """Tables that hold each match twice, which would make every standard error too small."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Ints
 from ..errors import DataError, Message, Option, Phrase
-from .base import BaseComparisons
+from ..io.names import kinds_of
+from .base import BaseComparisons, describe_row
 
 _INSIST = Message("if every row is a comparison of its own, pass ", Option("allow_repeats", True))
 # Equal rows are of one kind. Chance doubles or mirrors a kind at most half the time, and so all of
@@ -23,7 +22,7 @@ def check_repeats(data: BaseComparisons) -> None:
     """Refuse rows that are repeated, or mirrored, more regularly than chance can explain."""
     chosen = data.outcome >= 0
     if len(data) > _MOST_ROWS:  # keep all rows of one pair in 64, whichever item comes first
-        chosen &= np.bitwise_xor(*data.whole_sides) & 63 == 1
+        chosen &= np.bitwise_xor(*data.slots.lineups()) & 63 == 1
     rows = np.flatnonzero(chosen)
     if len(rows) < _LEAST_KINDS / 2:
         return
@@ -35,7 +34,7 @@ def check_repeats(data: BaseComparisons) -> None:
 def _check_copies(data: BaseComparisons, time: NDArray[Any], rows: Ints) -> None:
     """Look for a run of dated rows of which nearly all occur twice, or three times."""
     # One number for a time and a pair: if few of those repeat, no rows were copied.
-    first, second = data.whole_sides
+    first, second = data.slots.lineups()
     meetings = np.sort(time.view(np.int64)[rows] + first[rows] * 65_537 + second[rows])
     if np.count_nonzero(meetings[1:] == meetings[:-1]) < _LEAST_KINDS - 1:
         return
@@ -43,7 +42,7 @@ def _check_copies(data: BaseComparisons, time: NDArray[Any], rows: Ints) -> None
     scores = () if data.scores is None else data.scores.T
     keys = [time, first, second, data.outcome, *data.groupings, data.count, data.weight]
     keys += [*scores, data.margin, *sides]
-    kind = _kinds([key[rows] for key in keys if key is not None])
+    kind = kinds_of([key[rows] for key in keys if key is not None])
     sizes = np.bincount(kind)
     run = min(len(sizes), _RUN)
     if run < _LEAST_KINDS:
@@ -70,7 +69,7 @@ def _check_mirrors(data: BaseComparisons, rows: Ints) -> None:
     lead = np.sign(mirrored - outcome)
     if abs(count @ lead) > count.max() + count.sum() / 20 or (count % 1).any():
         return
-    first, second = (side[rows] for side in data.whole_sides)
+    first, second = (side[rows] for side in data.slots.lineups())
     is_swapped = first > second
     keys = [np.minimum(first, second), first ^ second, np.where(is_swapped, mirrored, outcome)]
     keys += [field[rows] for field in (data.time, *data.groupings) if field is not None]
@@ -78,7 +77,7 @@ def _check_mirrors(data: BaseComparisons, rows: Ints) -> None:
         keys += [data.scores[rows].sum(axis=1)]
     if data.margin is not None:
         keys += [np.abs(data.margin[rows])]
-    kind = _kinds(keys)
+    kind = kinds_of(keys)
     sizes = np.bincount(kind, count)
     unmatched = np.abs(np.bincount(kind, np.where(is_swapped, -count, count)))
     # By chance, a kind is unmatched by about the root of its size.
@@ -107,14 +106,5 @@ def _upsets(first: Ints, second: Ints, lead: Ints) -> int:
     return int(np.count_nonzero(lead * (record[first] - record[second]) <= 0))
 
 
-def _kinds(keys: Sequence[NDArray[Any]]) -> Ints:
-    """Number the rows by their values in all `keys`, in order of first appearance."""
-    digest = np.zeros(len(keys[0]), np.uint64)
-    for key in keys:
-        digest = pd.util.hash_array(digest + pd.util.hash_array(key))
-    return pd.factorize(digest)[0]
-
-
 def _described(data: BaseComparisons, one: int, other: int) -> str:
-    sides = " against ".join(data.side_names([one])[:, 0])
-    return f"rows {data.index[one]} and {data.index[other]} ({sides})"
+    return f"rows {data.index[one]} and {data.index[other]} ({describe_row(data, one)})"

@@ -1,11 +1,12 @@
 """Who takes part in each row."""
 
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints, sum_by
 
@@ -19,24 +20,24 @@ class Meetings(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """Slot k holds the item ``item[k, row]``, on the side or in the position ``side[k]``.
+    """Slot k holds the item ``item[k, row]``. The slots belong to the two sides in turn.
 
-    The slots of line-ups alternate between the two sides. Where a side has fewer players than
-    slots, the rest repeat its first player and are not `present`.
+    Where a line-up has fewer players than slots, the rest repeat its first player and are not
+    `present`. An entrant has one slot, and meets the other rows of its `contest`.
     """
 
     item: Ints
-    side: tuple[int, ...] = (0, 1)
+    contest: Ints | None = None
 
-    @classmethod
-    def alternating(cls, item: Ints) -> "Slots":
-        """Slots that belong to the first and the second side in turn."""
-        return cls(item, (0, 1) * (len(item) // 2))
+    @property
+    def side(self) -> tuple[int, ...]:
+        """The side of each slot."""
+        return tuple(slot % 2 for slot in range(len(self.item)))
 
     @property
     def are_lineups(self) -> bool:
         """Whether a side has room for several players."""
-        return len(set(self.side)) < len(self.side)
+        return len(self.item) > 2
 
     @property
     def present(self) -> Bools:
@@ -50,19 +51,26 @@ class Slots(NamedTuple):
     @property
     def sizes(self) -> Ints:
         """How many players each of the two sides has, as (side, row)."""
-        return self.present.reshape(len(self.side) // 2, 2, -1).sum(axis=0)
+        return self.present.reshape(len(self.item) // 2, 2, -1).sum(axis=0)
 
     def take(self, rows: Any) -> "Slots":
         """Some of the rows."""
-        return self._replace(item=self.item[:, rows])
+        return Slots(self.item[:, rows], None if self.contest is None else self.contest[rows])
 
     def renumbered(self, position: Ints) -> "Slots":
         """The slots with item r as ``position[r]``."""
         return self._replace(item=position[self.item])
 
-    def on(self, side: int) -> Iterator[int]:
+    def on(self, side: int) -> range:
         """The slots of one side."""
-        return (slot for slot, own in enumerate(self.side) if own == side)
+        return range(side, len(self.item), 2)
+
+    def names(self, items: Sequence[str]) -> NDArray[Any]:
+        """The names of the sides, as (side, row). A line-up reads "A + B"."""
+        names = np.array(items, object)[self.item]
+        for slot, present in enumerate(self.present[2:], 2):
+            names[slot % 2, present] += " + " + names[slot, present]
+        return names[:2]
 
     def totals(self, values: Any, n_items: int) -> Floats:
         """For each item, the sum of the values of its rows, which may differ by slot."""
@@ -71,12 +79,18 @@ class Slots(NamedTuple):
         by_slot = zip(self.item, np.broadcast_to(values, self.item.shape), strict=True)
         return np.sum([sum_by(item, own, n_items) for item, own in by_slot], axis=0)
 
+    def linked(self) -> "Slots":
+        """Slots in which each entrant faces the first row of its contest. Others stay the same."""
+        if self.contest is None:
+            return self
+        (item,) = self.item
+        return Slots(np.array([item, item[first_rows(self.contest)][self.contest]]))
+
     def meetings(self) -> Meetings:
         """The opponents of all rows. With two slots, nothing is copied."""
-        if self.side == (0, 1):
+        if len(self.item) == 2:
             return Meetings(self.item[0], self.item[1], slice(None))
-        by_side = combinations(np.argsort(self.side, kind="stable"), 2)
-        return self._between([(a, b) for a, b in by_side if self.side[a] != self.side[b]])
+        return self._between(list(product(self.on(0), self.on(1))))
 
     def partners(self) -> Meetings:
         """Every two players who stood on one side."""
@@ -89,8 +103,10 @@ class Slots(NamedTuple):
 
     def lineups(self) -> Ints:
         """Each side as one number, which is the same for the same players in any order."""
+        if not self.are_lineups:
+            return self.item
         digest = pd.util.hash_array(self.item.ravel() + 1).reshape(self.item.shape) * self.present
-        by_side = digest.reshape(len(self.side) // 2, 2, -1).sum(axis=0)
+        by_side = digest.reshape(len(self.item) // 2, 2, -1).sum(axis=0)
         return pd.factorize(by_side.ravel())[0].reshape(2, -1)
 
     def inseparable(self) -> list[Ints]:
@@ -106,6 +122,8 @@ class Slots(NamedTuple):
         return sorted(filter(len, groups), key=len, reverse=True)
 
 
-def widened(by_slot: Any, n_slots: int) -> list[Any]:
-    """The items or values of alternating slots, with empty slots added up to `n_slots`."""
-    return [*by_slot, *[by_slot[0], by_slot[1]] * ((n_slots - len(by_slot)) // 2)]
+def first_rows(group: Ints) -> Ints:
+    """The first row of each group, and the last of all for a group that has none."""
+    rows = np.full(group.max(initial=-1) + 1, len(group) - 1)
+    np.minimum.at(rows, group, np.arange(len(group)))
+    return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..errors import DataError, ModelError, Phrase, counted, listing
-from .base import row_counts
+from .base import describe_row, row_counts
 from .comparisons import Comparisons
 from .covariates import as_tuple
 from .decay import HalfLife, decay
@@ -155,9 +155,8 @@ def check_times(data: Comparisons) -> None:
         for time in (stray, nearest)
     )
     raise DataError(
-        f"row {data.index[row]} ({' against '.join(data.side_names([row])[:, 0])}) has the time "
-        f"{stray}, far {side} the others "
-        f"({nearest}), as if it were mistyped; correct or drop that row"
+        f"row {data.index[row]} ({describe_row(data, row)}) has the time {stray}, far {side} the "
+        f"others ({nearest}), as if it were mistyped; correct or drop that row"
     )
 
 

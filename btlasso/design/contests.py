@@ -11,7 +11,6 @@ from ..arrays import Bools, Floats, Ints, sum_by
 from ..compiling import kernel
 from ..data import Comparisons, row_counts
 from ..data.contests import Contests
-from ..data.slots import Slots
 from ..errors import ModelError, Option
 from ..families import PlackettLuce
 from ..families.contests import as_observed
@@ -48,13 +47,6 @@ def lead_in_contest(contests: Contests) -> Floats:
     widest = np.zeros(len(contests.names))
     np.maximum.at(widest, contest, np.abs(behind))
     return -behind / np.maximum(widest, 1e-9)[contest]
-
-
-def linking(data: Comparisons) -> Slots:
-    """Pairs that link what contests do: each entrant with the first of its contest."""
-    assert data.contests is not None
-    leader = data.first[data.contests.leading][data.contests.contest]
-    return Slots(np.array([data.first, leader]).compress(data.first != leader, axis=1))
 
 
 def in_order_of_places(
@@ -126,8 +118,7 @@ class Rivals(NamedTuple):
         return Comparisons(
             data.items,
             ("win", "draw", "loss"),
-            data.first[one],
-            data.first[other],
+            data.first[np.array([one, other])],
             outcome,
             {},
             pd.RangeIndex(len(one)),

@@ -43,7 +43,7 @@ def entries(
     for run in encoding.sources.values():
         for block in run[:1] if run[0].is_compact else run:
             name = block.scaling.covariate if block.scaling else ""
-            if not (data.teammates and is_per_player(block.term, data, name)):
+            if not (data.slots.are_lineups and is_per_player(block.term, data, name)):
                 yield from _of_slots(encoding, run, block, data, slots, pairs[0], allow_new)
                 continue
             for pair in pairs:

@@ -62,13 +62,12 @@ def two_slots(data: Comparisons, pair: tuple[int, int]) -> Comparisons:
         name: own.with_sides([own.sides[slot] for slot in pair]) if own.teammates else own
         for name, own in data.covariates.items()
     }
-    first, second = (data.slots.item[slot] for slot in pair)
-    return replace(data, first=first, second=second, teammates=None, covariates=covariates)
+    return replace(data, by_slot=data.by_slot[list(pair)], covariates=covariates)
 
 
 def check_lineups(spec: Spec, data: Comparisons) -> None:
     """Refuse the models and the sizes that line-ups cannot have."""
-    if not data.teammates:
+    if not data.slots.are_lineups:
         return
     if any(isinstance(term, TeamEffect) for term in spec.terms):
         raise ModelError(
@@ -89,7 +88,7 @@ def components_of(slots: Slots, n_items: int) -> Ints:
     Uneven matches show what a player is worth against nobody, which puts all theirs on one scale.
     """
     if not slots.are_lineups:
-        return label_components(*slots.meetings()[:2], n_items)
+        return label_components(*slots.linked().meetings()[:2], n_items)
     uneven = slots.item[0, np.not_equal(*slots.sizes)]
     one = np.append(np.tile(slots.item[0], len(slots.side) - 1), uneven[:-1])
     return label_components(one, np.append(slots.item[1:], uneven[1:]), n_items)
@@ -97,7 +96,9 @@ def components_of(slots: Slots, n_items: int) -> Ints:
 
 def for_sizes(spec: Spec, data: Comparisons, component: Ints) -> Spec:
     """The model as it applies to the sizes of these sides."""
-    uneven = np.flatnonzero(np.not_equal(*data.slots.sizes)) if data.teammates else np.arange(0)
+    uneven = (
+        np.flatnonzero(np.not_equal(*data.slots.sizes)) if data.slots.are_lineups else np.arange(0)
+    )
     terms: list[Term] = []
     for term in spec.terms:
         if isinstance(term, SubjectEffect) and term.per_item:

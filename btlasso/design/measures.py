@@ -20,20 +20,20 @@ _UNITS = 1e-15, 1e15  # beyond them, variances could leave the range of single p
 
 
 def with_margins(data: Comparisons) -> Comparisons:
-    """The data with the margins that its scores imply. A row without one has no outcome."""
-    if (margin := data.leads) is None:
+    """The data for a model of margins, in which a row without one has no outcome."""
+    if data.margin is None:
         raise DataError(
             "a normal model needs the size of each win; read the data with ",
             Option("margin"),
             " or ",
             Option("scores"),
         )
-    return replace(data, margin=margin, outcome=np.where(np.isnan(margin), -1, data.outcome))
+    return replace(data, outcome=np.where(np.isnan(data.margin), -1, data.outcome))
 
 
 def measures(family: Family, data: Comparisons) -> Floats:
     """Both scores or the margin, as (row, predictor)."""
-    values = data.scores if family.reads_scores else data.leads
+    values = data.scores if family.reads_scores else data.margin
     assert values is not None
     return np.ascontiguousarray(values.reshape(len(data), -1), float)
 

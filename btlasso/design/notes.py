@@ -45,7 +45,7 @@ def _inseparable(design: Design) -> list[str]:
 def _uneven(design: Design) -> list[str]:
     """A blank cell may also be a name that was never filled in."""
     data = design.usable.data
-    if not data.teammates or not (is_uneven := np.not_equal(*data.slots.sizes)).any():
+    if not data.slots.are_lineups or not (is_uneven := np.not_equal(*data.slots.sizes)).any():
         return []
     return [
         f"The sides differ in size in {is_uneven.sum():,} of {counted(len(data), 'row')}, first in "
@@ -55,7 +55,8 @@ def _uneven(design: Design) -> list[str]:
 
 def _unused_margin(design: Design) -> list[str]:
     family = design.encoding.family
-    if design.usable.data.margin is None or family.has_unit or family.reads_scores:
+    data = design.usable.data
+    if data.margin is None or data.scores is not None or family.has_unit or family.reads_scores:
         return []
     return [
         Message(

@@ -68,7 +68,7 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
         n_contests = sum_by(data.first, row_counts(data))
         complete *= defaults.enough_contests(n_contests.min())
         population = population._replace(has_scale=bool(n_contests.max() > 1))
-    if complete and data.teammates:
+    if complete and data.slots.are_lineups:
         complete = min(complete, completeness_of_partners(rows.slots, rows.weight, n_others))
     may_be_free = is_open and complete == 1 and not unbounded
     if may_be_free and not term.pairing and np.all((meetings > 0).sum(axis=1) == n_others):
@@ -77,7 +77,7 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
     if may_be_free and not chosen:
         return population
 
-    if rows.data.teammates:  # so that each of a player's games counts once
+    if rows.data.slots.are_lineups:  # so that each of a player's games counts once
         meetings = meetings * rows.slots.sizes.mean()
     # Maximum likelihood overstates the gaps where results chose the opponents, however many met.
     schedule = Schedule(complete * (1 - chosen), structure(meetings, component), chosen, source)
@@ -123,6 +123,6 @@ def _entrants(data: Comparisons) -> Bools | None:
         np.minimum.at(entered, item, time)
     order, n_items = np.argsort(time), np.searchsorted(np.sort(entered), entered)
     n_rows = np.append(0, row_counts(data)[order].cumsum())[np.searchsorted(time[order], entered)]
-    per_row = data.slots.sizes.mean() * 2 if data.teammates else len(data.slots.side)
+    per_row = data.slots.sizes.mean() * 2 if data.slots.are_lineups else len(data.slots.side)
     entrants = (n_items > 0) & (per_row * n_rows >= defaults.HEAD_START * n_items)
     return entrants if entrants.sum() >= defaults.FEWEST_ENTRANTS else None

@@ -13,7 +13,7 @@ from ..data.slots import Slots
 from ..data.usable import Usable, check_data, check_order, check_times, usable_rows
 from ..errors import DataError, Option
 from ..families import Family
-from .contests import for_contests, linking
+from .contests import for_contests
 from .goal_terms import HOME, MEAN
 from .lineups import check_lineups, components_of, for_sizes
 from .measures import goal_counts, with_margins
@@ -46,14 +46,14 @@ def used_rows(spec: Spec, given: Comparisons) -> UsedRows:
     check_scales(spec.terms, data, family)
     row_of: Ints
     has_numbers = family.reads_scores or family.has_unit
-    if spec.covariates or spec.drifts or has_numbers or data.teammates or data.contests:
+    if spec.covariates or spec.drifts or has_numbers or data.slots.are_lineups or data.contests:
         weight, row_of = usable.weight, np.arange(len(data))
     else:
         has_order = any(term.is_order for term in spec.terms)
         data, weight, row_of = merge_repeats(data, usable.weight, either_way=not has_order)
     component: Ints = np.zeros(len(data.items), np.int64)  # traits alone put all on one scale
     if any(term.sum_zero for term in spec.terms):
-        component = components_of(linking(data) if data.contests else data.slots, len(data.items))
+        component = components_of(data.slots, len(data.items))
     spec = for_sizes(spec, data, component)
     position = np.argsort(np.argsort(component, kind="stable")).astype(np.int32)
     slots = data.slots.renumbered(position)

@@ -116,7 +116,7 @@ class Scaler:
             rows = self.data.contests.leading if self.data.contests else slice(None)
             counts = sum_by(codes[rows], row_counts(self.data)[rows])
             scalings[0] = replace(scalings[0], counts=counts[counts > 0])
-        if self.data.teammates and not is_per_player(term, self.data, name):
+        if self.data.slots.are_lineups and not is_per_player(term, self.data, name):
             # What a whole side has is no trait of its players, though they never play for another.
             return [replace(scaling, is_trait=False) for scaling in scalings]
         if isinstance(term, GlobalEffect) and lacks.any() and all(s.is_trait for s in scalings):

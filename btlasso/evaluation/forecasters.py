@@ -72,9 +72,9 @@ def outcomes(data: Comparisons) -> Ints:
 
 def check_draws_are_ties(data: Comparisons) -> None:
     """Refuse margins that count a narrow win as a draw, which goals and odds do not forecast."""
-    if data.leads is None:
+    if data.margin is None:
         return
-    lead = np.round(data.leads, 10)
+    lead = np.round(data.margin, 10)
     if (is_narrow_win := (outcomes(data) == DRAW) & (np.abs(lead) > 0)).any():
         row = is_narrow_win.argmax()
         result = f"a margin of {lead[row]:g}"

@@ -113,8 +113,8 @@ class Measures:
     def rows(self) -> pd.DataFrame:
         """One row for each model and match."""
         matches = self.data.to_frame()
-        if self.data.teammates:
-            matches["first"], matches["second"] = self.data.side_names()
+        if self.data.slots.are_lineups:
+            matches["first"], matches["second"] = self.data.slots.names(self.data.items)
         matches = matches.filter(["time", "first", "second", "count"])
         matches["outcome"] = np.array(OUTCOMES)[self._outcome]
         tables = []

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..choices import Unknown
-from ..data import Comparisons, Schema
+from ..data import Comparisons, Schema, rows_to_predict
 from ..data.usable import check_data
 from ..errors import DataError, Option, Phrase, check_choice
 from ..report import Section
@@ -80,7 +80,7 @@ class OddsFit(Result):
         """
         check_choice("kind", kind, ("outcomes",))
         check_choice("unknown", unknown, get_args(Unknown))
-        data = self.schema.read(new, neutral=False)
+        data = rows_to_predict(self.schema, new, neutral=False)
         inverse = np.reciprocal(_odds(data))
         if inverse.shape[1] == 2:
             inverse = np.insert(inverse, DRAW, 0, axis=1)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..choices import Unknown
-from ..data import Comparisons, Schema, row_counts
+from ..data import Comparisons, Schema, row_counts, rows_to_predict
 from ..data.groupings import with_groupings
 from ..data.usable import check_data, usable_rows
 from ..errors import ModelError, check_choice, counted
@@ -180,7 +180,9 @@ class StackFit(Result):
         The columns win, draw and loss, with NaN where a member has no forecast.
         """
         check_choice("kind", kind, ("outcomes",))
-        data = self.schema.read(new, self.covariates, neutral=neutral, time=self._drifts)
+        data = rows_to_predict(
+            self.schema, new, self.covariates, neutral=neutral, time=self._drifts
+        )
         forecasts = np.stack([chances(fit, data, unknown) for fit in self.members], axis=2)
         return pd.DataFrame(self.pool.apply(forecasts), data.index, OUTCOMES)
 

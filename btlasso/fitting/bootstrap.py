@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
 from ..choices import CV_FOLDS, RULE, Metric, Rule
-from ..data.slots import Slots
 from ..design.design import Design
 from ..design.lineups import components_of
 from ..errors import ConvergenceError, ModelError, check_number
@@ -172,11 +171,7 @@ def _informed(design: Design, weight: Floats) -> Bools:
     encoding, problem = design.encoding, design.problem.reweighted(weight)
     informed = np.ones(encoding.size, bool)
     touched = np.bincount(problem.column[problem.value != 0], minlength=encoding.size) > 0
-    drawn = design.slots.take(weight > 0)
-    if design.source is not None:
-        first, second, row = design.meetings()
-        drawn = Slots(np.array([first, second])).take(weight[row] > 0)
-    piece = components_of(drawn, len(encoding.items))
+    piece = components_of(design.slots.take(weight > 0), len(encoding.items))
     linked = piece == np.minimum.reduceat(piece, encoding.component_edges[:-1])[encoding.component]
     for block in encoding.blocks:
         if not block.pooled:

@@ -118,7 +118,7 @@ class Fitter:
             among_typical(design, self.model.spreads)._replace(
                 variance=self.model.spreads.variance * design.encoding.unit**2
             ),
-            {name: len(grouping.values) for name, grouping in data.crossed.items()},
+            {name: len(groups.values) for name, groups in [*data.grouped_by.items()][1:]},
             self._last_seen(),
             design.population.schedule,
         )

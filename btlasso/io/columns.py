@@ -102,6 +102,11 @@ class Column:
         if any(bad):
             self.refuse(self.coded.spread(bad, False, bool), problem, *remedy)
 
+    def names(self, missing: Collection[str] = ("",)) -> Coded:
+        """The column as positions in its sorted names. See `read_names`."""
+        names, (codes,) = read_names([self], missing)
+        return Coded(codes, names)
+
     def numbers(self, remedy: str = "correct or empty those cells") -> Floats:
         """Finite numbers, with NaN for a missing one."""
         if not self.is_numeric:
@@ -123,12 +128,6 @@ class Column:
             remedy = Message("store them as numbers, or ", decimal_advice(","))
             self.refuse_values(self.numerals.is_ambiguous & has_comma, problem, remedy)
         return self.coded.spread(self.numerals.values(decimal or "."), np.nan, float)
-
-    def known_numbers(self) -> Floats:
-        """The cells that are numbers, with NaN for any others."""
-        if self.is_numeric:
-            return self.numbers()
-        return self.coded.spread(self.numerals.values("."), np.nan, float)
 
     def amounts(self, if_fraction: str | None = None) -> Floats:
         """Numbers that are not negative. They must be whole if there is a remedy `if_fraction`."""

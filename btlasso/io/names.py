@@ -36,7 +36,7 @@ EXACT_BELOW = 2**53  # from here on, floats skip whole numbers
 
 @dataclass(eq=False)
 class Coded:
-    """A column as positions in its distinct values; -1 is missing."""
+    """A column, or several as (column, row), as positions in its distinct values; -1 is missing."""
 
     codes: Ints
     values: Sequence[Any]
@@ -68,10 +68,21 @@ class Coded:
         """The `name_key` of each distinct value."""
         return _fold_all(self.texts)
 
+    def take(self, rows: Ints) -> "Coded":
+        """The rows at these positions, with only the values that they have."""
+        return Coded(self.codes.take(rows, axis=-1), self.values).without_unused()
+
     def without_unused(self) -> "Coded":
         """The column with only the values that some row has."""
-        values, (codes,) = drop_unused(self.values, self.codes)
-        return Coded(codes, values)
+        codes, used = self.codes.ravel(), np.zeros(len(self.values) + 1, bool)
+        used[codes[:_MANY_ROWS]] = True
+        if not used[:-1].all():  # the first rows of a long column usually show every value
+            used[codes[_MANY_ROWS:]] = True
+        used = used[:-1]
+        if used.all():
+            return self
+        renumbered = self.spread(used.cumsum() - 1, -1, codes.dtype)
+        return Coded(renumbered, tuple(compress(self.values, used)))
 
     def spread(self, per_value: Any, missing: Any, dtype: Any) -> Any:
         """Give each row the entry of `per_value` that belongs to its value."""
@@ -96,6 +107,14 @@ def _factorised(cells: Any) -> tuple[Ints, Any]:
     row[codes] = np.arange(len(codes))
     of_object, distinct = factorize(cells[row])
     return (codes if len(distinct) == len(row) else of_object[codes]), distinct
+
+
+def kinds_of(keys: Sequence[Any]) -> Ints:
+    """Number the rows by their values in all the arrays `keys`, in order of first appearance."""
+    digest = np.zeros(len(keys[0]), np.uint64)
+    for key in keys:
+        digest = pd.util.hash_array(digest + pd.util.hash_array(key))
+    return pd.factorize(digest)[0]
 
 
 def clean(name: object) -> str:
@@ -220,18 +239,3 @@ def _best_last(columns: Sequence[Coded]) -> list[str]:
         for text, count in zip(column.texts, counts.tolist(), strict=True):
             uses[text] += count
     return sorted(uses, key=lambda text: (uses[text], not text.islower(), not text.isupper(), text))
-
-
-def drop_unused(names: Sequence[Any], *columns: Ints) -> tuple[tuple[Any, ...], list[Ints]]:
-    """Keep the names that some column refers to, and recode the columns to them."""
-    used = np.zeros(len(names) + 1, bool)
-    for codes in columns:
-        used[codes[:_MANY_ROWS]] = True
-        if not used[:-1].all():  # the first rows of a long column usually show every name
-            used[codes[_MANY_ROWS:]] = True
-    used = used[:-1]
-    if used.all():
-        return tuple(names), list(columns)
-    position = used.cumsum() - 1
-    recoded = [Coded(codes, names).spread(position, -1, codes.dtype) for codes in columns]
-    return tuple(compress(names, used)), recoded

@@ -1,6 +1,6 @@
 """A view of a user's frame or file, whatever library it comes from."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from os import PathLike
 from typing import Any, Protocol, Self, TypeAlias
@@ -37,14 +37,14 @@ class Table:
         frame, lines = opened(source, needed)
         if not len(frame):
             raise DataError("the table has no rows; check the file, or the filter that made it")
-        self._frame, self._origin = frame, Origin.of(frame)
+        self._frame, self.origin = frame, Origin.of(frame)
         self._labels = frame.index
         if lines is not None:
             is_whole = frame.index.equals(pd.RangeIndex(len(lines)))
             self._labels = (lines if is_whole else lines[frame.index]).rename(LINE)
         self._rows: Ints | None = None
         self._columns: dict[Hashable, Column] = {}
-        self.notes = self._origin.notes  # what a result should say about these rows
+        self.notes = self.origin.notes  # what a result should say about these rows
 
     def __len__(self) -> int:
         return len(self._frame.index if self._rows is None else self._rows)
@@ -70,16 +70,6 @@ class Table:
         """The labels of the rows."""
         return self._frame.index if self._rows is None else self._frame.index[self._rows]
 
-    @property
-    def may_lack_header(self) -> bool:
-        """Whether the names of the columns came from a row that looks like data."""
-        return bool(self._origin.headings)
-
-    @property
-    def alternatives(self) -> list[str]:
-        """All the items of a PrefLib file, and none for any other table."""
-        return self._origin.alternatives
-
     def take(self, rows: Ints, *notes: str) -> Self:
         """The rows at these positions, with any notes on the others."""
         part = copy(self)
@@ -92,14 +82,21 @@ class Table:
         """The first choice of columns that the table has in full, or None."""
         return next((names for names in choices if names and all(n in self for n in names)), None)
 
-    def add(self, name: Hashable, values: Any) -> Column:
-        """Add a derived column to this view, leaving the frame as it is."""
-        self._columns[name] = Column(name, values, self._labels, rows=self._rows)
-        return self._columns[name]
+    def add(self, name: Hashable, values: Any, part: int | None = None) -> Hashable:
+        """Add a derived column, or a `part` of one, to this view, and say what to call it."""
+        key = name if part is None else f"{name}[{part}]"
+        self._columns[key] = Column(name, values, self._labels, rows=self._rows)
+        return key
+
+    def add_picked(self, name: Hashable, columns: Sequence[Hashable], which: Ints) -> None:
+        """Add a column in which each row has its cell of ``columns[which[row]]``."""
+        cells = pd.concat([pd.Series(self._whole_column(column).values) for column in columns])
+        rows = np.arange(len(self)) if self._rows is None else self._rows
+        self.add(name, _values(cells.take(which.astype(np.intp) * len(self._frame) + rows)))
 
     def check_header(self, *items: Hashable) -> None:
         """Refuse a first row that looks like one more comparison of these columns' items."""
-        if not (headings := self._origin.headings):
+        if not (headings := self.origin.headings):
             return
         unlike_data = [name for name, is_heading in headings.items() if is_heading]
         if {*name_keys(unlike_data)} <= {*name_keys(items)} <= {*name_keys([*headings])}:
@@ -119,7 +116,7 @@ class Table:
     def _whole_column(self, name: Hashable) -> Column:
         matches = self._matching(name)
         if not matches:
-            hint = Message("; ", NO_HEADER) if self.may_lack_header else ""
+            hint = Message("; ", NO_HEADER) if self.origin.headings else ""
             raise DataError(f"there is no column {name!r}; {suggestion(name, self.names)}", hint)
         (found, *others), frame = matches, self._frame
         series = frame[found] if found in frame else frame.index.get_level_values(found)
@@ -127,13 +124,17 @@ class Table:
             raise DataError(f"several columns are named {name!r}; rename all but one")
         return Column(
             name,
-            series.values if isinstance(series.dtype, np.dtype) else series.array,
+            _values(series),
             self._labels,
             # A text file's columns are categorical only to save memory.
             is_labels=isinstance(series.dtype, pd.CategoricalDtype) and self._labels.name != LINE,
-            respelt=self._origin.respelt.get(found, ()),
-            dayfirst=self._origin.dayfirst.get(found),
+            respelt=self.origin.respelt.get(found, ()),
+            dayfirst=self.origin.dayfirst.get(found),
         )
+
+
+def _values(series: pd.Series | pd.Index) -> Any:
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
 
 
 def opened(source: Any, needed: Choice = None, **of_file: Any) -> Sheet:

@@ -46,8 +46,8 @@ def moments(design: Design, beta: Floats) -> tuple[Floats, Floats, Floats]:
         return _of_entrants(design.problem, design.source, len(data), beta)
     expected, variance = family.result_moments(row_thresholds(design, beta), row_eta(design, beta))
     if family.reads_scores or family.has_unit:
-        assert data.leads is not None
-        return data.leads, expected, variance
+        assert data.margin is not None
+        return data.margin, expected, variance
     shares, weight = level_shares(design), design.usable.weight
     observed = shares @ np.linspace(1, 0, shares.shape[1])
     if family.splits_draws:  # half a win varies less than a win or a loss
@@ -87,11 +87,11 @@ def patterns(design: Design) -> tuple[Ints, Bools]:
     """Each row's pattern of pair, venue and covariates, and whether the row is its mirror image."""
     data = design.usable.data
     is_neutral = np.full(len(data), not data.ordered) | (data.neutral is not None and data.neutral)
-    is_mirrored = is_neutral & np.greater(*data.whole_sides)
+    is_mirrored = is_neutral & np.greater(*data.slots.lineups())
     used = (data.covariates[name] for name in design.spec.covariates)
     covariates = [own.sides for own in used if not own.teammates]  # traits go with the players
     keys = [is_neutral, *([data.time] if design.spec.drifts else [])]
-    for sides in [data.whole_sides, *covariates]:
+    for sides in [tuple(data.slots.lineups()), *covariates]:
         keys += list(np.where(is_mirrored, sides[::-1], sides))
     table = pd.DataFrame(dict(enumerate(keys)))
     return table.groupby(list(table), sort=False).ngroup().to_numpy(), is_mirrored

@@ -138,7 +138,7 @@ def _chances(design: Design, levels: _Levels, beta: Floats) -> tuple[Floats, Flo
             Option("contrast_scale", "probability", python='scale="probability"'),
         )
     name = block.scaling.covariate if block and block.scaling else ""
-    if data.teammates and (block is None or is_per_player(block.term, data, name)):
+    if data.slots.are_lineups and (block is None or is_per_player(block.term, data, name)):
         raise ModelError(
             "in line-ups a whole side is chosen, so a player has no average chance of it; predict "
             "the line-ups in question, or leave out ",

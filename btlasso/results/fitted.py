@@ -218,7 +218,7 @@ class Fitted(Rankings):
         design = self.fitter_for(data, "residuals").design
         observed, expected, variance = moments(design, self.estimate.beta)
         data = design.usable.data
-        names = data.side_names()
+        names = data.slots.names(data.items)
         columns = {
             "first": names[0],
             "second": names[-1],
@@ -264,7 +264,7 @@ class Fitted(Rankings):
             names, owners = pd.Index(data.items), data.slots
         elif data.subject is not None:
             names = pd.Index(data.subjects or range(data.subject.max() + 1))
-            owners = Slots(data.subject[None], (0,))
+            owners = Slots(data.subject[None])
         else:
             raise DataError("the data does not say who compared; read it with ", Option("subject"))
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..choices import SEED
-from ..data import Comparisons, find_items
+from ..data import Comparisons, find_items, rows_to_predict
 from ..design.goal_terms import Parameter
 from ..errors import DataError, LimitError, ModelError, Option, check_number, counted, suggestion
 from ..inference.gaussian import FromCovariance
@@ -118,7 +118,7 @@ def _excluded(fit: Estimated, names: Sequence[str], exclude: Pairs | None) -> In
         exclude = pd.DataFrame(pairs, columns=["first", "second"])
     data = exclude
     if not isinstance(data, Comparisons):
-        data = fit.info.encoding.schema.read(data, (), neutral=False, time=False)
+        data = rows_to_predict(fit.info.encoding.schema, data, (), neutral=False, time=False)
     if data.contests is not None:
         raise DataError(
             Option("exclude"), " takes pairs and not contests; list them under first and second"

@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from btlasso import Comparisons, DataError, ModelError, concat, load
+from btlasso.data import rows_to_predict
+from btlasso.data.groupings import with_groupings
 from btlasso.evaluation import OddsFit
 
 FRAME = pd.DataFrame(
@@ -135,7 +137,7 @@ def test_concat_fills_in_what_a_part_lacks():
     assert joined.weights().tolist() == [1] * 5 + [1, 2, 0.5, 1, 1]
     assert joined.ordered and joined.neutral.tolist() == [True] * 5 + FRAME["venue"].tolist()
     assert joined.complete(["Shots"], time=True).tolist()[:6] == [False] * 5 + [True]
-    assert "Shots" in joined.schema.read(FRAME, ["Shots"]).covariates
+    assert "Shots" in rows_to_predict(joined.schema, FRAME, ["Shots"]).covariates
 
 
 @pytest.mark.parametrize(
@@ -156,10 +158,10 @@ def test_a_schema_reads_training_columns_or_standard_ones():
     data = read()
     columns = ["first", "second", "neutral", "time", "Shots_first", "Shots_second"]
     for new in (FRAME.drop(columns=["hg", "ag", "pitch", "judge"]), data.to_frame()):
-        found = data.schema.read(new, ["Shots"])
+        found = rows_to_predict(data.schema, new, ["Shots"])
         assert (found.outcome == -1).all()
         pd.testing.assert_frame_equal(found.to_frame()[columns], data.to_frame()[columns])
-    assert data.schema.read(data) is data
+    assert rows_to_predict(data.schema, data) is data
 
 
 def test_a_schema_needs_only_items_and_the_covariates_asked_for():
@@ -167,11 +169,11 @@ def test_a_schema_needs_only_items_and_the_covariates_asked_for():
         read().schema,
         {"home": ["New"], "away": ["a"], "venue": [0], "day": ["01/02/2021"]},
     )
-    assert schema.read(fixture).items == ("New", "a")
+    assert rows_to_predict(schema, fixture).items == ("New", "a")
     with pytest.raises(DataError, match=r"lack covariate 'Shots'.*'hs' and 'as'"):
-        schema.read(fixture, ["Shots"])
+        rows_to_predict(schema, fixture, ["Shots"])
     with pytest.raises(DataError, match="cannot be read as a number"):
-        schema.read(fixture | {"hs": ["many"], "as": ["few"]}, ["Shots"])
+        rows_to_predict(schema, fixture | {"hs": ["many"], "as": ["few"]}, ["Shots"])
 
 
 def test_item_covariates_are_saved_and_follow_the_names(tmp_path):
@@ -183,9 +185,9 @@ def test_item_covariates_are_saved_and_follow_the_names(tmp_path):
         load(tmp_path / "schema.json").schema,
         {"home": ["E"], "away": ["B"], "venue": [0]},
     )
-    row = schema.read(fixture, ["value", "kit"]).to_frame().iloc[0]
+    row = rows_to_predict(schema, fixture, ["value", "kit"]).to_frame().iloc[0]
     assert (row["value_first"], row["value_second"], row["kit_first"]) == (5, 2, "blue")
-    given = schema.read(fixture | {"value_first": [8], "value_second": [9]}, ["value"])
+    given = rows_to_predict(schema, fixture | {"value_first": [8], "value_second": [9]}, ["value"])
     assert_array_equal(given.covariates["value"].sides, [[8], [9]])
 
 
@@ -210,3 +212,11 @@ def test_importing_loads_no_heavy_library():
     heavy = {"numba", "scipy", "matplotlib", "rdata", "pooch", "polars", "chardet"}
     code = f"import sys, btlasso.data, btlasso.datasets; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_subjects_without_names_stay_the_same_people_in_a_selection():
+    survey = bt.Comparisons.from_wide({"a:b": [1, 2, 1], "a:c": [2, 2, 1]}, levels=[1, 2])
+    early, late = (with_groupings(part, ["subject"]) for part in (survey[:2], survey[4:]))
+    assert early.covariates["subject"].labels == ("0",)
+    assert late.covariates["subject"].labels == ("2",)
+    assert late.to_frame()["subject"].tolist() == [2, 2]

@@ -266,3 +266,20 @@ def test_ratings_that_are_ranks_point_to_rankings():
     ranks = bt.Comparisons.from_ratings({"a": [1, 3], "b": [2, 1], "c": [3, 2]}, items=list("abc"))
     marks = bt.Comparisons.from_ratings({"a": [1, 3], "b": [2, 3], "c": [3, 2]}, items=list("abc"))
     assert "from_rankings" in ranks.notes[0] and not marks.notes
+
+
+def test_a_column_called_item_keeps_its_values_beside_one_row_a_task():
+    tasks = {"x": ["a", "b"], "y": ["b", "c"], "chosen": ["a", "c"], "item": ["q1", "q2"]}
+    assert choices(tasks, shown=["x", "y"], subject="item").subjects == ("q1", "q2")
+
+
+def test_wins_by_a_margin_lose_it_among_contests():
+    pairs = bt.Comparisons.from_matches({"first": ["a"], "second": ["b"], "by": [3]}, margin="by")
+    assert "margin" not in bt.concat([pairs, rankings(race(1, 2))]).to_frame()
+
+
+def test_the_entrant_of_an_unconnected_group_is_the_one_named():
+    races = {"contest": np.arange(8) // 2, "item": list("ababcdcd"), "place": [1, 2, 2, 1] * 2}
+    fit = bt.Model(bt.Abilities(pool=False)).fit(rankings(races))
+    with pytest.raises(bt.DataError, match=r"'c' and 'a' \(row 3\)"):
+        fit.predict({"contest": [1, 1, 2, 2], "item": list("abac")})

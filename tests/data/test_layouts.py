@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import btlasso as bt
 from btlasso import Comparisons, DataError
+from btlasso.data import rows_to_predict
 
 LEVELS = ["win", "draw", "loss"]
 ITEMS = ["A", "B", "C", "D"]
@@ -141,7 +142,7 @@ def test_sides_are_paired_by_time_and_teams():
         ["C", "A", "W", False, 3, 4],
         ["B", "C", "L", True, 5, 6],
     ]
-    new = data.schema.read(SIDES.drop(columns="result"), ["shots"])
+    new = rows_to_predict(data.schema, SIDES.drop(columns="result"), ["shots"])
     assert new.index.tolist() == [1, 2, 4]
     assert rows(new, "neutral", "shots_second") == rows(data, "neutral", "shots_second")
 

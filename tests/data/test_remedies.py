@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import btlasso as bt
+from btlasso.data import rows_to_predict
 
 HERE = Path(__file__).parent
 GAMES = {"winner": [*"AAB"], "loser": [*"BCC"], "x": [1, 2, 3], "o": 2.0, "s": "1-0", "n": 1}
@@ -34,6 +35,7 @@ def saved(text, name="a.csv"):
 
 NAMES = {name.removeprefix("from_"): getattr(bt.Comparisons, name) for name in dir(bt.Comparisons)}
 NAMES |= {function.__name__: function for function in (wins, matches, sides, saved)}
+NAMES |= {"rows_to_predict": rows_to_predict}
 NAMES |= {"bt": bt, "pd": pd, "from_wins": bt.Comparisons.from_wins}
 NAMES |= {"GAMES": GAMES, "SIDES": SIDES, "MATRIX": MATRIX, "R": HERE / "r"}
 
@@ -151,7 +153,7 @@ def test_advice_that_ends_in_three_wins(follow, call, wrong, advice, right):
         ("r(R / 'separate.RData', X=@)", "'Y'", "pass X=None", "None", 3),
         ("bt.read_table(R / 'frames.RData', sheet=@)", "'game'", "mean 'games'", "'games'", 3),
         (
-            "wins({'t': '2019-08-31'}, time='t').schema.read("
+            "rows_to_predict(wins({'t': '2019-08-31'}, time='t').schema, "
             "bt.read_table(saved('winner,loser,t/A,B,1.2.2020'), @), time=True)",
             "",
             "those of read_table",
@@ -159,7 +161,7 @@ def test_advice_that_ends_in_three_wins(follow, call, wrong, advice, right):
             1,
         ),
         (
-            "sides().schema.read(@)",
+            "rows_to_predict(sides().schema, @)",
             "{'team': ['A'], 'id': [1]}",
             "columns 'first' and 'second'",
             "{'first': ['A'], 'second': ['B']}",

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from btlasso import Comparisons, DataError
-from btlasso.data import is_arena
+from btlasso.data import is_arena, rows_to_predict
 from tests.data.common import advice, outcomes
 
 SIDES = {"first": [*"BACA"], "second": [*"ACBB"]}
@@ -165,10 +165,10 @@ def test_an_item_whose_wins_add_up_by_chance():
 def test_a_number_in_place_of_a_column():
     data = read({"s": "1-0", "more": [3, -1, 0, 2]}, scores="s", covariates={"Length": ("more", 0)})
     assert_array_equal(data.covariates["Length"].sides, [[3, -1, 0, 2], [0, 0, 0, 0]])
-    new = data.schema.read({"first": ["A"], "second": ["B"], "more": [5]}, ["Length"])
+    new = rows_to_predict(data.schema, {"first": ["A"], "second": ["B"], "more": [5]}, ["Length"])
     assert_array_equal(new.covariates["Length"].sides, [[5], [0]])
     with pytest.raises(DataError, match=r"give it as 'more'$"):
-        data.schema.read(SIDES, ["Length"])
+        rows_to_predict(data.schema, SIDES, ["Length"])
 
 
 def test_the_subject_may_be_a_covariate_too():
@@ -198,10 +198,13 @@ def test_fixtures_must_say_which_venues_are_neutral():
     schema = read({"s": "1-0", "venue": [0, 1, 0, 0]}, scores="s", neutral="venue").schema
     for new in (SIDES, read({"s": "1-0"}, scores="s")):
         with pytest.raises(DataError, match=r"'venue'.*neutral=False or neutral=True"):
-            schema.read(new)
-        assert schema.read(new, neutral=True).neutral.all()
-        assert not schema.read(new, neutral=False).neutral.any()
-    assert schema.read(SIDES | {"venue": [1, 0, 0, 0]}).neutral.tolist() == [True, *[False] * 3]
+            rows_to_predict(schema, new)
+        assert rows_to_predict(schema, new, neutral=True).neutral.all()
+        assert not rows_to_predict(schema, new, neutral=False).neutral.any()
+    assert rows_to_predict(schema, SIDES | {"venue": [1, 0, 0, 0]}).neutral.tolist() == [
+        True,
+        *[False] * 3,
+    ]
 
 
 def test_fixtures_dates_have_the_order_of_the_training_file(tmp_path):
@@ -211,11 +214,13 @@ def test_fixtures_dates_have_the_order_of_the_training_file(tmp_path):
     for frame in (path, pd.read_csv(path)):
         schema = Comparisons.from_wins(frame, time="day").schema
         for cell, day in [("04/05/2019", "2019-04-05"), ("14/05/2019", "2019-05-14")]:
-            assert schema.read(fixtures | {"day": [cell]}, time=True).time[0] == np.datetime64(day)
-    assert schema.read(fixtures, time=True).time is None
-    assert schema.read(fixtures | {"day": ["soon"]}).time is None
+            assert rows_to_predict(schema, fixtures | {"day": [cell]}, time=True).time[
+                0
+            ] == np.datetime64(day)
+    assert rows_to_predict(schema, fixtures, time=True).time is None
+    assert rows_to_predict(schema, fixtures | {"day": ["soon"]}).time is None
     with pytest.raises(DataError, match="cannot be read as a date"):
-        schema.read(fixtures | {"day": ["soon"]}, time=True)
+        rows_to_predict(schema, fixtures | {"day": ["soon"]}, time=True)
 
 
 def test_advice_on_pairs_and_matches():

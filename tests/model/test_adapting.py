@@ -37,5 +37,5 @@ def test_the_signs_follow_their_definitions(n_slots, n_steps):
     item = np.array([rng.permutation(30)[:n_slots] for _ in range(200)]).T
     item[-1, :50] = item[1, :50]  # in line-ups, an empty slot
     rows = rng.integers(n_steps, size=200), rng.choice([1.0, 1, 3], 200), rng.integers(-1, 2, 200)
-    slots = Slots.alternating(item)
+    slots = Slots(item)
     assert signs_of_adapting(slots, *rows, 31) == pytest.approx(plain_signs(slots, *rows))

@@ -30,11 +30,7 @@ _AS_MISSING = Message("correct those cells, or list the codes for no choice in "
 
 
 def read_by_alternative(
-    table: Table,
-    columns: ContestColumns,
-    answers: Sequence[Hashable],
-    missing: Sequence[Any],
-    sided: Sequence[str],
+    table: Table, columns: ContestColumns, answers: Sequence[Hashable], missing: Sequence[Any]
 ) -> Rows:
     """One row an entrant. The `answers` mark the best and any worst, or name them."""
     entrants = read_entrants(table, columns, *answers)
@@ -50,7 +46,7 @@ def read_by_alternative(
             marks.append(_named(entrants, column, blanks, [entrants.item]))
     if len(answers) == 2 and name_key(answers[0]) == name_key(answers[1]):
         marks[1] &= ~marks[0]
-    return _as_rows(entrants, marks, answers, sided)
+    return _as_rows(entrants, marks, answers)
 
 
 def read_by_task(
@@ -61,7 +57,7 @@ def read_by_task(
     missing: Sequence[Any],
     ordered: bool,
     details: Details,
-) -> tuple[Rows, Details]:
+) -> Rows:
     """One row a choice, among the items in the columns `shown`, or always the same `items`."""
     if shown is not None:
         headings = listed_columns(table, shown, details.columns(answers), "shown")
@@ -69,21 +65,21 @@ def read_by_task(
     else:
         names, (codes,) = positions(headings := list(as_tuple(items)))
         grid = Coded(np.tile(codes, (len(table), 1)), names)
-    entrants, slot = one_row_each(table, grid)
-    sizes = np.bincount(entrants.contest.codes)
-    entrants.table["item"].refuse(
-        sizes[entrants.contest.codes] < 2, "in a contest of one", "add its rivals, or drop the row"
-    )
+    entrants = one_row_each(table, grid)
+    if (is_lone := np.bincount(entrants.contest.codes) < 2).any():
+        remedy = "add its rivals, or drop the row"
+        entrants.names().refuse(is_lone[entrants.contest.codes], "in a contest of one", remedy)
     if ordered:
         entrants = entrants._replace(is_first=np.diff(entrants.contest.codes, prepend=-1) > 0)
     # An answer may also say where the item stood: by its column, its number or its letter.
     numbers = [str(number + 1) for number in range(len(headings))]
     labels = [headings, numbers, *([[*ascii_lowercase]] if len(headings) <= 26 else [])]
-    ways = [entrants.item, *(Coded(slot, each) for each in labels)]
+    assert entrants.column is not None
+    ways = [entrants.item, *(Coded(entrants.column, each) for each in labels)]
     blanks = NO_VALUE | NO_NAME | set(name_keys(as_tuple(missing)))
     marks = [_named(entrants, entrants.table[name], blanks, ways) for name in answers]
-    details, sided = spread_covariates(entrants, details, slot, len(headings))
-    return _as_rows(entrants, marks, answers, sided).renumbered(), details
+    sources = spread_covariates(entrants, details, len(headings))
+    return _as_rows(entrants, marks, answers)._replace(sources=sources)
 
 
 def _names_one_item(entrants: Entrants, column: Column) -> bool:
@@ -114,9 +110,7 @@ def _named(entrants: Entrants, column: Column, blanks: frozenset[str], ways: lis
     return np.isin(own, given)
 
 
-def _as_rows(
-    entrants: Entrants, marks: list[Bools], answers: Sequence[Hashable], sided: Sequence[str]
-) -> Rows:
+def _as_rows(entrants: Entrants, marks: list[Bools], answers: Sequence[Hashable]) -> Rows:
     """Check that each contest has at most one best and one worst, and that they differ."""
     columns, contest = [entrants.table[answers[0]], entrants.table[answers[-1]]], entrants.contest
     for marked, column in zip(marks, columns, strict=False):
@@ -131,4 +125,4 @@ def _as_rows(
     best, worst = marks[0], marks[1] if len(marks) > 1 else None
     if worst is not None:
         columns[1].refuse(best & worst, "for the entrant that is also the best", "correct one")
-    return entrants.as_rows(np.where(best, 1.0, np.inf), worst, sided)
+    return entrants._replace(place=np.where(best, 1.0, np.inf)).as_rows(worst)

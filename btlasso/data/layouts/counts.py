@@ -11,10 +11,11 @@ from ...arrays import Floats, Ints
 from ...errors import DataError, Message, Option, Phrase, all_of, listing
 from ...io import Frame, Table
 from ...io.columns import Column
-from ...io.names import clean, name_key, name_keys, positions
+from ...io.names import Coded, clean, name_key, name_keys, positions
 from ...io.origin import NO_HEADER
 from ..covariates import as_tuple
-from ..fields import DROP_SELF, Details, Outcomes, Pairs, Rows, paired_rows
+from ..fields import Details, Outcomes, Rows
+from ..items import DROP_SELF, paired_rows
 from ..outcomes import THREE_LEVELS, TWO_LEVELS, note_unread_draws
 
 _TOTALS = frozenset({"", "all", "sum", "total", "totals", "wins", "losses"})
@@ -35,14 +36,14 @@ def read_count_table(
     usual = {2: TWO_LEVELS, 3: THREE_LEVELS}.get(len(given), [names[0] for names in columns])
     levels = tuple(map(clean, counts if isinstance(counts, Mapping) else usual))
     table = Table(frame, details.columns(first, second, *columns))
-    table, pairs = paired_rows(table, first, second, (), drop_self)
+    table, items = paired_rows(table, first, second, (), drop_self)
     if len(given) == 2:
         won, lost = given
         note_unread_draws(table, sum(columns, ()), lambda name: Option("counts", [won, name, lost]))
     totals = np.column_stack([sum(_counts(table[name]) for name in names) for names in columns])
     rows, outcome = _filled(totals)
-    fields = {"count": totals[rows, outcome]}
-    return Rows(table.take(rows), pairs.take(rows), Outcomes(levels, outcome), fields).renumbered()
+    outcomes, count = Outcomes(levels, outcome), totals[rows, outcome]
+    return Rows(table.take(rows), items.take(rows), outcomes, keeps_index=False, count=count)
 
 
 def _counts(column: Column) -> Floats:
@@ -68,7 +69,7 @@ def read_matrix(table: Table, items: Sequence[Any] | None, drop_self: bool) -> R
         if not len(items) == len(rows) == len(columns):
             raise DataError(
                 f"items has {len(items)} names, but the matrix is {len(rows)} by {len(columns)}; ",
-                NO_HEADER if table.may_lack_header else "give one name for each row and column",
+                NO_HEADER if table.origin.headings else "give one name for each row and column",
             )
         rows = columns = list(items)
     keys = name_keys(items)
@@ -93,9 +94,9 @@ def read_matrix(table: Table, items: Sequence[Any] | None, drop_self: bool) -> R
             own.refuse_values(is_count, "on the diagonal, where an item meets itself", DROP_SELF)
         wins[~is_own, j] = _counts(cells[place].take(kept[~is_own]))
     won, lost = _filled(wins)
-    pairs = Pairs.among(names, winners[won], losers[lost])
+    pairs = Coded(np.array([winners[won], losers[lost]]), names).without_unused()
     outcomes = Outcomes(TWO_LEVELS, np.zeros(len(won), np.int32))
-    return Rows(table, pairs, outcomes, {"count": wins[won, lost]}).renumbered()
+    return Rows(table, pairs, outcomes, keeps_index=False, count=wins[won, lost])
 
 
 def _names(table: Table) -> tuple[list[Any], list[Any], bool]:
@@ -124,7 +125,7 @@ def _without_totals(rows: list[Any], columns: list[Any], cells: Sequence[Column]
     """The names, but for those whose row and column add up all the others."""
     if min(len(rows), len(columns)) < 2:
         return rows + columns
-    numbers = np.column_stack([column.known_numbers() for column in cells])
+    numbers = np.column_stack([_known_numbers(column) for column in cells])
     items: list[Any] = []
     for names, lines in [(columns, numbers.T), (rows, numbers)]:
         is_off = 2 * np.nan_to_num(lines) != np.nansum(lines, axis=0)
@@ -142,11 +143,18 @@ def _without_totals(rows: list[Any], columns: list[Any], cells: Sequence[Column]
     return items
 
 
+def _known_numbers(column: Column) -> Floats:
+    """The cells that are numbers, with NaN for any others."""
+    if column.is_numeric:
+        return column.numbers()
+    return column.coded.spread(column.numerals.values("."), np.nan, float)
+
+
 def _mismatch(table: Table, rows: list[Any], columns: list[Any]) -> DataError:
     shared = [name for name in columns if name_key(name) in _keys(rows)]
     common = _keys(shared)
     unmatched = listing((repr(n) for n in [*rows, *columns] if name_key(n) not in common), 5)
-    if table.may_lack_header and not isinstance(rows[0], str):
+    if table.origin.headings and not isinstance(rows[0], str):
         remedy: str = NO_HEADER
     elif len(shared) > 1:
         remedy = Message("correct the names, or choose the items with ", Option("items", shared))

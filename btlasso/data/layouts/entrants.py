@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
-from ...errors import DataError, LimitError, Message, Option, Phrase, all_of, counted, listing
+from ...errors import DataError, LimitError, Message, Option, Phrase, all_of, listing
 from ...io import Table
 from ...io.columns import Column, read_names
-from ...io.names import Coded, name_key, name_keys
+from ...io.names import Coded, kinds_of, name_key, name_keys
 from ...io.numerals import NO_NAME
-from ..contests import LEVELS, MOST_ENTRANTS, Contests
-from ..covariates import Covariate, as_tuple, named_columns
-from ..fields import Details, Outcomes, Pairs, Rows, read_items, without_blanks
+from ..contests import Contests
+from ..covariates import ITEM, Source, as_tuple
+from ..fields import Details, Outcomes, Rows
+from ..items import read_item, without_blanks
+from ..outcomes import TWO_LEVELS
+from ..slots import first_rows
 
-ITEM = "{item}"
+MOST_ENTRANTS = 1_000_000  # in one contest; the largest marathons have about 60,000
 _TELL_APART = Message("list the columns that tell the contests apart in ", Option("contest"))
 
 
@@ -33,37 +37,46 @@ class ContestColumns:
 
 
 class Entrants(NamedTuple):
-    """For each entrant: a row of the table, its contest and item, and whether it came up first."""
+    """For each entrant: a row of the table, its contest, its item and its place."""
 
     table: Table
     contest: Coded
     item: Coded
-    is_first: Bools | None = None
+    place: Floats  # inf is none
+    is_first: Bools | None = None  # whether it had the first position
+    column: Ints | None = None  # with one row a contest: which of its columns held it, or -1
 
-    def take(self, rows: Ints, *notes: str) -> "Entrants":
-        """Some of the entrants, with any notes on the others."""
-        contest, item = (Coded(c.codes[rows], c.values).without_unused() for c in self[1:3])
+    def take(self, rows: Ints) -> "Entrants":
+        """Some of the entrants."""
+        coded = self.contest.take(rows), self.item.take(rows)
         is_first = None if self.is_first is None else self.is_first[rows]
-        return Entrants(self.table.take(rows, *notes), contest, item, is_first)
+        column = None if self.column is None else self.column[rows]
+        return Entrants(self.table.take(rows), *coded, self.place[rows], is_first, column)
 
     def count_by_contest(self, marked: Bools) -> Ints:
         """For each contest, how many of its entrants are marked."""
         return np.bincount(self.contest.codes[marked], minlength=len(self.contest.values))
 
-    def as_rows(self, place: Floats, worst: Bools | None, sided: Sequence[str]) -> Rows:
-        """The entrants with their places, of which inf is none. Without any, there is no result."""
+    def names(self) -> Column:
+        """The items as a column for errors, where the table has none."""
+        return self.table[self.table.add("item", self.item.decoded(), part=0)]
+
+    def as_rows(self, worst: Bools | None = None) -> Rows:
+        """The entrants as comparisons. A contest without any place has no result."""
+        place, contest = self.place, self.contest.codes.astype(np.int32, copy=False)
         has_result = np.isfinite(place) if worst is None else np.isfinite(place) | worst
         if not has_result.all():
-            has_result = (self.count_by_contest(has_result) > 0)[self.contest.codes]
+            has_result = (self.count_by_contest(has_result) > 0)[contest]
             place = np.where(has_result, place, np.nan)
-        contest = self.contest.codes.astype(np.int32, copy=False)
-        fields = {
-            "contests": Contests(contest, place, worst, self.contest.values),
-            "neutral": None if self.is_first is None else ~self.is_first,
-        }
-        pairs = Pairs(tuple(self.item.values), self.item.codes, self.item.codes)
-        outcomes = Outcomes(LEVELS, has_result.astype(np.int32) - 1)
-        return Rows(self.table, pairs, outcomes, fields, self.table, sided)
+        return Rows(
+            self.table,
+            Coded(self.item.codes[None], self.item.values),
+            Outcomes(TWO_LEVELS, np.subtract(has_result, 1, dtype=np.int32)),
+            other=self.table,
+            keeps_index=self.column is None,
+            neutral=None if self.is_first is None else ~self.is_first,
+            contests=Contests(contest, place, worst, self.contest.values),
+        )
 
 
 def check_one_layout(columns: ContestColumns, has_rank: bool, **by_contest: Any) -> None:
@@ -96,9 +109,8 @@ def read_entrants(table: Table, columns: ContestColumns, *results: Hashable) -> 
         column = Column("profile", number + 1, table.index)
     else:
         column = table[columns.item]
-    items, (item,) = read_items(column)
-    entrants = Entrants(table, contest, Coded(item, items))
-    check_once(entrants, column, Message("keep one row of each, or ", _TELL_APART))
+    entrants = Entrants(table, contest, read_item(column), np.broadcast_to(np.inf, len(table)))
+    check_once(entrants, Message("keep one row of each, or ", _TELL_APART), column)
     if sizes.min() < 2:
         (table[columns.contest[0]] if columns.contest else column).refuse(
             sizes[contest.codes] < 2,
@@ -136,8 +148,7 @@ def read_unplayed(
             )
     if not contest:
         _check_one_contest(table, trained, [item, "position", "neutral", "place", *covariates])
-    entrants = read_entrants(table, ContestColumns(contest, item, position))
-    return entrants.as_rows(np.full(len(entrants.table), np.inf), None, ())
+    return read_entrants(table, ContestColumns(contest, item, position)).as_rows()
 
 
 def _check_one_contest(table: Table, trained: ContestColumns, known: list[Any]) -> None:
@@ -155,38 +166,36 @@ def _check_one_contest(table: Table, trained: ContestColumns, known: list[Any]) 
 
 def _read_contests(columns: Sequence[Column], n_rows: int) -> Coded:
     """The contests, numbered as they turn up."""
+    if not columns:
+        return Coded(np.zeros(n_rows, np.int32), [""])
     ids = columns[0].values if len(columns) == 1 else None
     if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and (ids[1:] >= ids[:-1]).all():
         starts = np.flatnonzero(np.append(True, ids[1:] > ids[:-1]))  # which needs no hash table
         codes: Ints = np.arange(len(starts), dtype=np.int32).repeat(np.diff(starts, append=n_rows))
         return Coded(codes, ids[starts].tolist())
-    parts = []
-    for column in columns:
-        if column.values.dtype.kind in "iuM":  # these have only one spelling
-            part = column.coded
-        else:
-            names, (named,) = read_names([column], NO_NAME)
-            part = Coded(named, names)
+    # Whole numbers and dates have only one spelling.
+    parts = [c.coded if c.values.dtype.kind in "iuM" else c.names(NO_NAME) for c in columns]
+    for column, part in zip(columns, parts, strict=True):
         column.refuse(part.codes < 0, "missing", "name the contest in every row")
-        parts.append(part)
-    if not parts:
-        return Coded(np.zeros(n_rows, np.int32), [""])
-    codes, distinct = pd.factorize(parts[0].codes)
+    codes = kinds_of([part.codes for part in parts])
+    leading = first_rows(codes)
     if len(parts) == 1:
-        return Coded(codes, Coded(distinct, parts[0].values).decoded().tolist())
-    for part in parts[1:]:
-        codes, distinct = pd.factorize(codes * len(part.values) + part.codes)
-    some_row = np.empty(len(distinct), np.intp)
-    some_row[codes] = np.arange(n_rows)
-    cells = (Coded(part.codes[some_row], part.texts).decoded() for part in parts)
+        return Coded(codes, Coded(parts[0].codes[leading], parts[0].values).decoded().tolist())
+    cells = (Coded(part.codes[leading], part.texts).decoded() for part in parts)
     return Coded(codes, [*map(" / ".join, zip(*cells, strict=True))])
 
 
-def check_once(entrants: Entrants, names: Column, remedy: str) -> None:
-    """Refuse an item that is in a contest twice."""
-    key = entrants.contest.codes.astype(np.int64) * len(entrants.item.values) + entrants.item.codes
-    if not np.diff(np.sort(key)).all():
-        names.refuse(pd.Index(key).duplicated(), "entered twice in one contest", remedy)
+def check_once(entrants: Entrants, remedy: str, names: Column | None = None) -> None:
+    """Refuse an item that is in a contest twice. `names` is the table's own column of items."""
+    contest, item = entrants.contest, entrants.item
+    # Narrow numbers sort faster.
+    key = contest.codes.astype(np.min_scalar_type(-1 - len(contest.values) * len(item.values)))
+    key *= len(item.values)
+    key += item.codes
+    key.sort()
+    if (key[1:] == key[:-1]).any():
+        is_repeat = pd.Index(kinds_of([contest.codes, item.codes])).duplicated()
+        (names or entrants.names()).refuse(is_repeat, "entered twice in one contest", remedy)
 
 
 def _are_first(entrants: Entrants, column: Column) -> Bools:
@@ -230,87 +239,54 @@ def named_in_cells(table: Table, columns: Sequence[Hashable]) -> Coded:
     return Coded(grid, names)
 
 
-def one_row_each(table: Table, grid: Coded) -> tuple[Entrants, Ints]:
-    """The entrants of a table with one row a contest, and the column of `grid` that held each."""
-    row, slot = np.nonzero(grid.codes >= 0)
+def one_row_each(table: Table, grid: Coded) -> Entrants:
+    """The entrants of a table with one row a contest, placed by their column of the `grid`."""
+    row, column = np.nonzero(grid.codes >= 0)
     if not len(row):
         raise DataError("the columns hold no entrants; check their names, and the gaps")
-    item = Coded(grid.codes[row, slot], grid.values).without_unused()
     labels = table.index if table.index.is_unique else pd.RangeIndex(len(table))
-    entrants = Entrants(table.take(row), Coded(row, labels.to_flat_index().tolist()), item)
-    check_once(entrants, entrants.table.add("item", item.decoded()), "name each item once a row")
-    return entrants._replace(contest=entrants.contest.without_unused()), slot
+    contest = Coded(row, labels.to_flat_index().tolist()).without_unused()
+    item = Coded(grid.codes[row, column], grid.values).without_unused()
+    entrants = Entrants(table.take(row), contest, item, column + 1.0, column=column)
+    check_once(entrants, "name each item once a row")
+    return entrants
 
 
-def spread_covariates(
-    entrants: Entrants, details: Details, slot: Ints, n_slots: int
-) -> tuple[Details, list[str]]:
-    """Give each entrant its own value of the covariates that have a column for each.
+def spread_covariates(entrants: Entrants, details: Details, n_columns: int) -> dict[str, Source]:
+    """Add a column for each covariate that has one for each entrant, and give the new sources.
 
     Those are a pattern such as ``price_{item}``, and a list with a column for each of the layout's.
     """
-    covariates, sided, table = named_columns(details.covariates), [], entrants.table
-    for name, parts in covariates.items():
-        if len(parts) == 1 and ITEM not in str(parts[0]):
+    table, item, column, spread = entrants.table, entrants.item, entrants.column, {}
+    for name, source in details.sources.items():
+        if source.is_pattern:
+            table.add_picked(name, source.columns_for(item.values), item.codes)
+        elif len(source.columns) == 1:
             continue
-        which = slot
-        if len(parts) == 1:
-            which = entrants.item.codes
-            parts = tuple(str(parts[0]).replace(ITEM, item) for item in entrants.item.values)
-        elif len(parts) != n_slots or slot.min() < 0:
+        elif len(source.columns) == n_columns and column is not None and column.min() >= 0:
+            table.add_picked(name, source.columns, column)
+        else:
             raise DataError(
                 f"covariate {name!r} needs one column, a pattern such as '{name}_{ITEM}', or a "
-                f"column for each of the {n_slots} that hold all the entrants"
+                f"column for each of the {n_columns} that hold all the entrants"
             )
-        cells = []
-        for at, part in enumerate(parts):  # a column at a time, since each is as long as the rows
-            rows = np.flatnonzero(which == at)
-            cells.append(pd.Series(table.take(rows)[part].values, rows))
-        values = pd.concat([part for part in cells if len(part)]).sort_index()
-        table.add(name, values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array)
-        covariates[name] = (name,)
-        sided.append(name)
-    return details._replace(covariates=covariates), sided
+        spread[name] = replace(source, columns=(name,))
+    return spread
 
 
-def without_lone(entrants: Entrants, kept: Bools, *notes: str) -> tuple[Entrants, Ints]:
-    """The `kept` entrants that still have a rival, and their positions."""
-    sizes = entrants.count_by_contest(kept)
-    rows = np.flatnonzero(kept & (sizes > 1)[entrants.contest.codes])
-    if not len(rows):
-        raise DataError(
-            "every contest is a contest of one; check the columns, or if the items without a "
-            "place came behind, pass ",
-            Option("unranked", "last"),
-        )
-    if n_lone := int(np.sum(sizes < 2)):
-        notes += (f"Left out {counted(n_lone, 'contest')} with fewer than two entrants.",)
-    if len(rows) == len(kept):
-        entrants.table.notes += notes
-        return entrants, rows
-    return entrants.take(rows, *notes), rows
-
-
-def check_shared(
-    table: Table, details: Details, fields: Mapping[str, Any], covariates: Mapping[str, Covariate]
-) -> None:
+def check_shared(table: Table, details: Details, fields: Mapping[str, Any]) -> None:
     """Refuse a column that belongs to the contest, and differs between its entrants."""
-    groupings: list[Any] = [
-        fields.get("subject"),
-        *(g.codes for g in fields.get("crossed", {}).values()),
-    ]
-    shared = [
-        (n, v, _TELL_APART) for n, v in zip(as_tuple(details.subject), groupings, strict=False)
-    ]
+    groupings = (grouping.codes for grouping in fields.get("grouped_by", {}).values())
+    shared = [*zip(as_tuple(details.subject), groupings, repeat(_TELL_APART))]
     for name in ("count", "weight", "time"):
-        if name in fields:
+        if fields.get(name) is not None:
             shared.append((getattr(details, name), fields[name], _TELL_APART))
     as_own = Phrase("pass an entrant's own in covariates=", "make it an item or a global effect")
-    for name, parts in named_columns(details.covariates).items():
-        if len(parts) > 1:
+    for name, source in details.sources.items():
+        if len(source.columns) > 1:
             raise DataError(f"covariate {name!r} takes one column, as each entrant has a row")
-        if covariates[name].second is None:
-            shared.append((parts[0], covariates[name].first, Message(as_own)))
+        if not source.sided:
+            shared.append((source.columns[0], fields["covariates"][name].first, Message(as_own)))
     if not shared:
         return
     contests = fields["contests"]

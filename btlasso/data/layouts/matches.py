@@ -8,10 +8,11 @@ import numpy as np
 from ...errors import Message, Option
 from ...io import Frame, Table
 from ...io.formats import ARENA_COUNTS
-from ...io.names import name_keys
+from ...io.names import Coded, name_keys
 from ...io.numerals import UNPLAYED
 from ..covariates import as_tuple
-from ..fields import AS_WEIGHT, Details, Outcomes, Pairs, Rows, paired_rows
+from ..fields import AS_WEIGHT, Details, Outcomes, Rows
+from ..items import paired_rows
 from ..outcomes import TWO_LEVELS, Results, note_unread_draws
 
 ARENA_MODELS = ("model_a", "model_b")
@@ -29,16 +30,15 @@ def read_results(
     """Rows with scores, a column of outcomes or both, or with shares of a win."""
     if len(results.scores) == 1:
         results = results._replace(scores=_unpacked(table, results.scores[0]))
-    table, pairs = paired_rows(table, *sides, results.columns, drop_self)
+    table, items = paired_rows(table, *sides, results.columns, drop_self)
     if results.share is not None:
-        return _split_shares(table, pairs, results.share, details)
+        return _split_shares(table, items, results.share, details)
     if not all(isinstance(side, Hashable) for side in sides):  # a winner is then called by its side
         sides = "first", "second"
-    outcomes = results.read(table, [table[name] for name in results.scores], pairs, *sides)
-    has_numbers = results.scores or results.margin is not None
-    if not has_numbers and not (2 * outcomes.outcome == len(outcomes.levels) - 1).any():
+    outcomes = results.read(table, [table[name] for name in results.scores], items, *sides)
+    if outcomes.margin is None and not (2 * outcomes.outcome == len(outcomes.levels) - 1).any():
         note_unread_draws(table, results.columns, lambda _: "'draw' as their outcome")
-    return Rows(table, pairs, outcomes)
+    return Rows(table, items, outcomes)
 
 
 def _unpacked(table: Table, name: Hashable) -> list[Hashable]:
@@ -50,10 +50,10 @@ def _unpacked(table: Table, name: Hashable) -> list[Hashable]:
     is_other = [len(s) != 2 and not UNPLAYED.issuperset(name_keys(s)) for s in lists]
     table[name].refuse(np.array(is_other), "other than two scores", "correct or empty those cells")
     sides = np.array([score if len(score) == 2 else (None, None) for score in lists], object)
-    return [table.add(f"{name}[{side}]", sides[:, side]).name for side in (0, 1)]
+    return [table.add(name, sides[:, side], side) for side in (0, 1)]
 
 
-def _split_shares(table: Table, pairs: Pairs, column: Hashable, details: Details) -> Rows:
+def _split_shares(table: Table, items: Coded, column: Hashable, details: Details) -> Rows:
     """Make each row a part of a win and a part of a loss, with those parts as their counts."""
     share = table[column].amounts()
     remedy = "give shares from 0 to 1, and not percentages"
@@ -69,9 +69,9 @@ def _split_shares(table: Table, pairs: Pairs, column: Hashable, details: Details
     wins = wins.round() if is_whole else wins
     parts = np.column_stack([wins, total - wins])
     rows, outcome = np.nonzero(parts)
-    fields: dict[str, Any] = {"count": parts[rows, outcome]}
-    if details.subject is None and (wins % 1).any():
+    count, subjects = parts[rows, outcome], None
+    if (wins % 1).any():
         # A row's two parts are one observation, to standard errors, folds and draws alike.
-        fields["subject"] = np.unique(rows, return_inverse=True)[1].astype(np.int32)
-    outcome = np.where(np.isnan(share[rows]), -1, outcome).astype(np.int32)
-    return Rows(table.take(rows), pairs.take(rows), Outcomes(TWO_LEVELS, outcome), fields)
+        subjects = Coded(rows.astype(np.int32), range(len(table))).without_unused()
+    outcomes = Outcomes(TWO_LEVELS, np.where(np.isnan(share[rows]), -1, outcome).astype(np.int32))
+    return Rows(table.take(rows), items.take(rows), outcomes, count=count, subjects=subjects)

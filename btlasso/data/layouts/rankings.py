@@ -23,9 +23,8 @@ from .entrants import (
     one_row_each,
     read_entrants,
     spread_covariates,
-    without_lone,
 )
-from .surveys import MOST_COMPARISONS, without_summary
+from .surveys import MOST_COMPARISONS, read_grid
 
 # While places are read, NaN is a blank, inf took part and got no place, and -inf never started.
 _DID_NOT_FINISH = frozenset(
@@ -40,6 +39,12 @@ _AS_MISSING = Message(
 _AS_SCORES = Message(
     "for scores of which the lowest wins, pass ", Option("higher_is_better", False)
 )
+_ABOUT_ZERO = Message(_AS_SCORES, ", or for no place ", Option("missing", [0]))
+_UNLISTED = Message(
+    "An item that a ranking does not list took no part in it. If it came behind, pass ",
+    Option("unranked", "last"),
+    ".",
+)
 
 
 class Places(NamedTuple):
@@ -50,78 +55,64 @@ class Places(NamedTuple):
     higher_is_better: bool | None  # None for places, among which 0 may be none
 
 
-def read_by_entrant(
-    table: Table, columns: ContestColumns, rank: Hashable, rules: Places, sided: Sequence[str]
-) -> Rows:
+def read_by_entrant(table: Table, columns: ContestColumns, rank: Hashable, rules: Places) -> Rows:
     """One row an entrant. The row shows that it took part, so without a place it came behind."""
     entrants = read_entrants(table, columns, rank)
-    place, notes = _places(entrants.table[rank], rules), []
-    if rules.higher_is_better is None and (is_zero := place == 0).any():
-        zeros = entrants.count_by_contest(is_zero)[entrants.count_by_contest(place > 0) > 0]
-        if _count_from_zero(zeros):
-            advice = Option("missing", [0])
-            notes.append(Message("Place 0 is the best. If it means no place, pass ", advice, "."))
+    place = _places(entrants.table[rank], rules)
+    if rules.higher_is_better is None and (place == 0).any():
+        if _count_from_zero(place, entrants.contest.codes):
+            note = "Place 0 is the best. If it means no place, pass ", Option("missing", [0]), "."
+            entrants.table.notes += (Message(*note),)
         else:
-            has_places = entrants.count_by_contest(np.isfinite(place) & (place > 0)) > 0
-            _check_winners(entrants.count_by_contest(place == 1)[has_places])
-            place[is_zero] = np.nan
-    if notes or not np.isfinite(place).all():
+            place[place == 0] = np.nan
+    entrants = entrants._replace(place=place)
+    if not np.isfinite(place).all():
         place[np.isnan(place)] = np.inf
-        entrants, place, _ = _settled(entrants, place, rules, *notes)
-    return entrants.as_rows(place, None, sided)
+        entrants = _settled(entrants, rules)
+    return entrants.as_rows()
 
 
-def read_by_item(table: Table, items: Any, rules: Places, details: Details) -> tuple[Rows, Details]:
+def read_by_item(table: Table, items: Any, rules: Places, details: Details) -> Rows:
     """One row a contest, and a column of places for each of the `items`."""
     if not isinstance(items, Mapping):
-        items = {name: name for name in listed_columns(table, items, details.columns(), "items")}
-    names, (codes,) = positions(list(items))
-    if len(names) < max(len(items), 2):
-        raise DataError(f"items must name two or more different items, not {list(items)}")
-    grid = np.column_stack([_places(table[name], rules) for name in items.values()])
-    table, grid = without_summary(table, grid)
-    if rules.higher_is_better is None and (is_zero := grid == 0).any():
-        if _count_from_zero(is_zero.sum(axis=1)[(grid > 0).any(axis=1)]):
+        items = listed_columns(table, items, details.columns(), "items")
+    table, item, grid = read_grid(table, items, lambda column: _places(column, rules))
+    if rules.higher_is_better is None and (grid == 0).any():
+        if _count_from_zero(grid.ravel(), np.arange(len(grid)).repeat(len(items))):
             raise DataError(
                 "the rankings have one 0 each, which may be the best place or no place; ",
-                _AS_SCORES,
-                ", or for no place ",
-                Option("missing", [0]),
+                _ABOUT_ZERO,
             )
-        _check_winners((grid == 1).sum(axis=1)[(np.isfinite(grid) & (grid > 0)).any(axis=1)])
-        grid[is_zero] = np.nan
-    notes = _about_unlisted(np.isnan(grid).any(), rules)
+        grid[grid == 0] = np.nan
     if rules.unranked == "last":
         grid[np.isnan(grid)] = np.inf
-    entrants, slot = one_row_each(table, Coded(np.where(np.isnan(grid), -1, codes), names))
-    entrants, place, kept = _settled(entrants, grid[~np.isnan(grid)], rules, *notes)
-    details, sided = spread_covariates(entrants, details, slot[kept], len(items))
-    return entrants.as_rows(place, None, sided).renumbered(), details
+    elif rules.unranked is None and np.isnan(grid).any():
+        table.notes += (_UNLISTED,)
+    entrants = one_row_each(table, Coded(np.where(np.isnan(grid), -1, item.codes), item.values))
+    entrants = _settled(entrants._replace(place=grid[~np.isnan(grid)]), rules)
+    return entrants.as_rows()._replace(sources=spread_covariates(entrants, details, len(items)))
 
 
-def read_by_place(
-    table: Table, places: Any, rules: Places, details: Details
-) -> tuple[Rows, Details]:
+def read_by_place(table: Table, places: Any, rules: Places, details: Details) -> Rows:
     """One row a contest, whose columns name the winner, the second and so on."""
     columns = listed_columns(table, places, details.columns(), "places")
     grid = named_in_cells(table, columns)
     if not (skipped := _NO_VOTE.union(name_keys(as_tuple(rules.missing)))).isdisjoint(grid.keys):
         grid.codes[grid.spread([key in skipped for key in grid.keys], False, bool)] = -1
-    entrants, slot = one_row_each(table, grid)
-    place = -(slot + 1.0) if rules.higher_is_better else slot + 1.0
-    entrants, place, source = _with_unlisted(entrants, place, entrants.item.values, rules)
-    slot = np.where(source < 0, -1, slot[source])
-    details, sided = spread_covariates(entrants, details, slot, len(columns))
-    return entrants.as_rows(place, None, sided).renumbered(), details
+    entrants = one_row_each(table, grid)
+    if rules.higher_is_better:
+        entrants = entrants._replace(place=-entrants.place)
+    entrants = _with_unlisted(entrants, rules)
+    return entrants.as_rows()._replace(sources=spread_covariates(entrants, details, len(columns)))
 
 
 def read_orders(table: Table, rules: Places) -> Rows:
     """The table of a PrefLib file, which knows the alternatives that an order does not list."""
-    items, (_, codes) = positions(table.alternatives, table["item"].coded.values)
+    items, (_, codes) = positions(table.origin.alternatives, table["item"].coded.values)
     item = Coded(table["item"].coded.spread(codes, -1, np.int32), items)
-    entrants = Entrants(table, table["contest"].coded, item)
-    entrants, place, _ = _with_unlisted(entrants, _places(table["place"], rules), items, rules)
-    return entrants.as_rows(place, None, ()).renumbered()
+    place, no_column = _places(table["place"], rules), np.full(len(table), -1)
+    entrants = Entrants(table, table["contest"].coded, item, place, column=no_column)
+    return _with_unlisted(entrants, rules).as_rows()
 
 
 def _places(column: Column, rules: Places) -> Floats:
@@ -153,65 +144,66 @@ def _places(column: Column, rules: Places) -> Floats:
     return place
 
 
-def _count_from_zero(zeros: Ints) -> bool:
-    """Whether the contests, which have so many zeros each, look as if 0 were their winner."""
-    return bool(len(zeros) and zeros.all() and np.median(zeros) == 1)
-
-
-def _check_winners(ones: Ints) -> None:
-    """Refuse to take 0 for no place unless most contests, which have so many 1s, have a winner."""
-    if len(ones) and np.mean(ones > 0) < 0.9:
+def _count_from_zero(place: Floats, contest: Ints) -> bool:
+    """Whether 0 looks like the winner's place. It can be no place only if most contests have 1."""
+    zeros = np.bincount(contest, place == 0)[np.bincount(contest, place > 0) > 0]
+    if len(zeros) and zeros.all() and np.median(zeros) == 1:
+        return True
+    has_places = np.bincount(contest, np.isfinite(place) & (place > 0)) > 0
+    if has_places.any() and np.mean(np.bincount(contest, place == 1)[has_places] > 0) < 0.9:
         raise DataError(
-            "the places do not start at 1, so 0 may be the best score or no place; ",
-            _AS_SCORES,
-            ", or for no place ",
-            Option("missing", [0]),
+            "the places do not start at 1, so 0 may be the best score or no place; ", _ABOUT_ZERO
         )
+    return False
 
 
-def _about_unlisted(are_any: Any, rules: Places) -> list[str]:
-    if not are_any or rules.unranked is not None:
-        return []
-    start = "An item that a ranking does not list took no part in it. If it came behind, pass "
-    return [Message(start, Option("unranked", "last"), ".")]
-
-
-def _with_unlisted(
-    entrants: Entrants, place: Floats, items: Sequence[str], rules: Places
-) -> tuple[Entrants, Floats, Ints]:
-    """As `_settled`, for orders that may leave out some `items`. An added entrant was at -1."""
-    contest, item = entrants.contest, entrants.item
-    n_cells = len(contest.values) * len(items)
+def _with_unlisted(entrants: Entrants, rules: Places) -> Entrants:
+    """As `_settled`, for orders that may leave out some of the items."""
+    contest, item, n_given = entrants.contest, entrants.item, len(entrants.place)
+    n_cells = len(contest.values) * len(item.values)
+    if rules.unranked is None and n_given < n_cells:
+        entrants.table.notes += (_UNLISTED,)
     if rules.unranked != "last":
-        entrants = entrants._replace(item=item.without_unused())
-        return _settled(entrants, place, rules, *_about_unlisted(len(place) < n_cells, rules))
+        return _settled(entrants._replace(item=item.without_unused()), rules)
     if n_cells > MOST_COMPARISONS:
         raise LimitError(
             f"all items in all contests make {n_cells:,} entrants, past the limit of "
             f"{MOST_COMPARISONS:,}; leave out ",
             Option("unranked", "last"),
         )
-    source = np.full((len(contest.values), len(items)), -1)
-    source[contest.codes, item.codes] = np.arange(len(place))
-    rows = np.where(source < 0, source.max(axis=1, keepdims=True), source).ravel()
-    everyone = Coded(np.tile(np.arange(len(items), dtype=np.int32), len(source)), items)
-    place = np.where(source.ravel() < 0, np.inf, place[rows])
-    return entrants.take(rows)._replace(item=everyone), place, source.ravel()
+    source = np.full((len(contest.values), len(item.values)), -1)
+    source[contest.codes, item.codes] = np.arange(n_given)
+    # An added entrant begins as a copy of a rival, for the columns of their contest.
+    full = entrants.take(np.where(source < 0, source.max(axis=1, keepdims=True), source).ravel())
+    is_added = source.ravel() < 0
+    assert full.column is not None
+    full.place[is_added], full.column[is_added] = np.inf, -1
+    everyone = np.tile(np.arange(len(item.values), dtype=np.int32), len(source))
+    return full._replace(item=Coded(everyone, item.values))
 
 
-def _settled(
-    entrants: Entrants, place: Floats, rules: Places, *notes: str
-) -> tuple[Entrants, Floats, Ints]:
-    """The entrants that count, their places, and their positions among those given."""
+def _settled(entrants: Entrants, rules: Places) -> Entrants:
+    """The entrants that count and still have a rival, with notes on the others."""
+    table, contest, place = entrants.table, entrants.contest.codes, entrants.place
     kept = place > -np.inf
     if not kept.all():
-        notes += (f"Left out {counted(int(np.sum(~kept)), 'entrant')} that did not start.",)
+        table.notes += (f"Left out {counted(int(np.sum(~kept)), 'entrant')} that did not start.",)
     if (is_unranked := place == np.inf).any():
-        is_unranked &= entrants.count_by_contest(np.isfinite(place))[entrants.contest.codes] > 0
+        is_unranked &= entrants.count_by_contest(np.isfinite(place))[contest] > 0
     if rules.unranked == "absent":
         kept &= ~is_unranked
     elif rules.unranked is None and is_unranked.any():
         start = f"Without a place, {counted(is_unranked.sum(), 'entrant')} came behind the others. "
-        notes += (Message(start, "To leave those out, pass ", Option("unranked", "absent"), "."),)
-    entrants, rows = without_lone(entrants, kept, *notes)
-    return entrants, place[rows], rows
+        advice = "To leave those out, pass ", Option("unranked", "absent"), "."
+        table.notes += (Message(start, *advice),)
+    is_lone = entrants.count_by_contest(kept) < 2
+    if is_lone.all():
+        raise DataError(
+            "every contest is a contest of one; check the columns, or if the items without a "
+            "place came behind, pass ",
+            Option("unranked", "last"),
+        )
+    if n_lone := int(is_lone.sum()):
+        table.notes += (f"Left out {counted(n_lone, 'contest')} with fewer than two entrants.",)
+        kept &= ~is_lone[contest]
+    return entrants if kept.all() else entrants.take(np.flatnonzero(kept))

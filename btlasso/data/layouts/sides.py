@@ -1,17 +1,17 @@
 """Two rows a match, one for each side."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ...arrays import Bools, Ints
 from ...errors import DataError, Option, Phrase
 from ...io.columns import NO, YES
-from ...io.names import unify
+from ...io.names import Coded, kinds_of, unify
 from ...io.table import Table
-from ..fields import NAME_REMEDY, Pairs, Rows, read_pairs, without_blanks
+from ..fields import Details, Rows
+from ..items import NAME_REMEDY, read_pairs, without_blanks
 from ..outcomes import Results, from_labels
 
 _HOME = YES | {"home", "h", "vs"}
@@ -27,11 +27,10 @@ class Pairing:
     opponent: Hashable | None
     home: Hashable | None
 
-    def pairs(self, table: Table, other: Table) -> Pairs:
+    def items(self, table: Table, other: Table) -> Coded:
         """The items of both sides' rows. Profiles all go by the name of their side."""
         if self.item is None:
-            first = np.zeros(len(table), np.int32)
-            return Pairs(("first", "second"), first, first + 1)
+            return Coded(np.indices((2, len(table)), np.int32)[0], ("first", "second"))
         return read_pairs(table[self.item], other[self.item])
 
     def split(self, table: Table, *results: Hashable) -> tuple[Table, Table, Bools | None]:
@@ -65,28 +64,26 @@ class Pairing:
             table[name].refuse(codes < 0, "missing", NAME_REMEDY)
             keys.append(codes)
         if self.opponent is not None:
-            _, own, other, _ = read_pairs(table[self.item], table[self.opponent])
-            keys += [np.minimum(own, other), np.maximum(own, other)]
-        match = np.zeros(len(table), np.int64)
-        for key in keys:
-            match, _ = pd.factorize(match * (int(key.max()) + 1) + key)
-        return match
+            teams = read_pairs(table[self.item], table[self.opponent]).codes
+            keys += [teams.min(axis=0), teams.max(axis=0)]
+        return kinds_of(keys)
 
 
-def read_sides(table: Table, pairing: Pairing, results: Results, sided: Collection[str]) -> Rows:
+def read_sides(table: Table, pairing: Pairing, results: Results, details: Details) -> Rows:
     """The matches. The second side's row may fill in an outcome, but must not contradict it."""
-    if pairing.item is None and (pairing.opponent is not None or not sided):
+    has_traits = any(source.sided for source in details.sources.values())
+    if pairing.item is None and (pairing.opponent is not None or not has_traits):
         raise DataError(
             "name the column of each row's own team in ",
             Option("item"),
             Phrase(", or the traits of profiles in covariates=", ", or give --global-effect"),
         )
     table, other, neutral = pairing.split(table, *results.columns)
-    pairs = pairing.pairs(table, other)
+    items = pairing.items(table, other)
     scores = [side[name] for name in results.scores for side in (table, other)]
-    own = results.read(table, scores, pairs)
+    own = results.read(table, scores, items)
     if (outcome := results.outcome) is not None:
-        seen = from_labels(other[outcome], results, pairs).outcome
+        seen = from_labels(other[outcome], results, items).outcome
         if results.levels is not None:
             seen = np.where(seen < 0, -1, len(own.levels) - 1 - seen)
         other[outcome].refuse(
@@ -95,4 +92,4 @@ def read_sides(table: Table, pairing: Pairing, results: Results, sided: Collecti
             "give each row its own side's outcome",
         )
         own = own._replace(outcome=np.maximum(own.outcome, seen))
-    return Rows(table, pairs, own, {"neutral": neutral}, other, sided)
+    return Rows(table, items, own, other, neutral=neutral)

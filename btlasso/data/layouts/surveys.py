@@ -1,7 +1,7 @@
 """Surveys, in which each subject compares several pairs or rates several items."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from ...arrays import Floats, Ints, combined, sum_by
 from ...errors import DataError, LimitError, Message, Option, Phrase, listing
 from ...io import Table
 from ...io.columns import Column
-from ...io.names import clean, drop_unused, name_key, name_keys, positions
-from ..covariates import as_tuple, named_columns
-from ..fields import DROP_SELF, Details, Outcomes, Pairs, Rows, read_items, without_blanks
-from ..outcomes import Results, check_levels, from_labels, from_scores
+from ...io.names import Coded, clean, name_key, name_keys, positions
+from ..covariates import ITEM, as_tuple
+from ..fields import Details, Outcomes, Rows
+from ..items import DROP_SELF, read_item, without_blanks
+from ..outcomes import Results, check_levels, from_labels, graded
 
 MOST_COMPARISONS = 50_000_000
 _SUMMARY = "Left out the last row, which holds the totals or means of the others."
@@ -24,7 +25,6 @@ _RANKS = Message(
     Phrase("Comparisons.from_rankings", "--layout rankings, with --items or --contest and --rank"),
     ".",
 )
-_ITEM = "{item}"
 
 
 def read_wide(
@@ -38,48 +38,42 @@ def read_wide(
                 f"the columns {listing(map(repr, own))} set an item against itself; ", DROP_SELF
             )
         named = {name: sides for name, sides in named.items() if name not in own}
-    items, (first, second) = positions(*zip(*named.values(), strict=True))
+    names, codes = positions(*zip(*named.values(), strict=True))
+    sides = np.array(codes)  # as (side, column)
     if pairs is None:
-        _check_connected(list(named), Pairs(items, first, second))
+        _check_connected(list(named), *codes)
     answers = [
-        from_labels(table[name], results, Pairs(items, one, other))
-        for name, one, other in zip(named, first, second, strict=True)
+        from_labels(table[name], results, Coded(own, names))
+        for name, own in zip(named, sides.T, strict=True)
     ]
     outcome = np.column_stack([answer.outcome for answer in answers]).ravel()
-    outcomes = Outcomes(answers[0].levels, outcome)
-    compared = Pairs(items, np.tile(first, len(table)), np.tile(second, len(table)))
+    outcomes, items = Outcomes(answers[0].levels, outcome), Coded(np.tile(sides, len(table)), names)
     if results.levels is not None:
-        check_levels(outcomes, compared)
+        check_levels(outcomes, items)
     rows = np.repeat(np.arange(len(table)), len(named))
-    return _by_subject(table, rows, compared, outcomes, details)
+    return _by_subject(table, rows, items, outcomes, details)
 
 
 def _by_subject(
-    table: Table, rows: Ints, pairs: Pairs, outcomes: Outcomes, details: Details
+    table: Table, rows: Ints, items: Coded, outcomes: Outcomes, details: Details
 ) -> Rows:
     """Comparisons that come from these `rows` of a table with one row a subject."""
     own, other = table.take(rows), table.take(rows)
-    covariates = named_columns(details.covariates)
-    patterns = {name: parts[0] for name, parts in covariates.items() if _ITEM in str(parts)}
-    for pattern in map(str, patterns.values()):
-        columns = [table[pattern.replace(_ITEM, item)] for item in pairs.items]
-        is_numeric = all(column.is_numeric for column in columns)
-        cells = np.array([c.numbers() if is_numeric else c.values.astype(object) for c in columns])
-        own.add(pattern, cells[pairs.first, rows])
-        other.add(pattern, cells[pairs.second, rows])
-    fields: dict[str, Any] = {}
-    if details.subject is None:
-        names, (fields["subject"],) = drop_unused(table.index.tolist(), rows.astype(np.int32))
-        # Row numbers are no names: two surveys share them by accident.
-        if table.index.dtype.kind not in "iu" and table.index.is_unique:
-            fields["subjects"] = tuple(map(clean, names))
-    return Rows(own, pairs, outcomes, fields, other, patterns).renumbered()
+    for source in details.sources.values():
+        if source.is_pattern:
+            for side, item in zip((own, other), items.codes, strict=True):
+                side.add_picked(source.columns[0], source.columns_for(items.values), item)
+    # Row numbers are no names: two surveys share them by accident.
+    is_named = table.index.dtype.kind not in "iu" and table.index.is_unique
+    names = tuple(map(clean, table.index.tolist())) if is_named else range(len(table))
+    subjects = Coded(rows.astype(np.int32), names).without_unused()
+    return Rows(own, items, outcomes, other, keeps_index=False, subjects=subjects)
 
 
 def _found(table: Table, separator: str, details: Details) -> list[str]:
     """The columns that are named like a pair, and serve no other purpose."""
-    used = [*details.columns(), f"Unnamed: {_ITEM}"]
-    others = "|".join(re.escape(str(name)).replace(re.escape(_ITEM), ".+") for name in used)
+    used = [*details.columns(), f"Unnamed: {ITEM}"]
+    others = "|".join(re.escape(str(name)).replace(re.escape(ITEM), ".+") for name in used)
     return [n for n in map(str, table.names) if separator in n and not re.fullmatch(others, n)]
 
 
@@ -104,13 +98,14 @@ def _two_sides(pairs: Any, separator: str) -> dict[Hashable, tuple[Any, ...]]:
     return {name: as_tuple(sides) for name, sides in pairs.items()}
 
 
-def _check_connected(columns: list[Hashable], pairs: Pairs) -> None:
+def _check_connected(columns: list[Hashable], first: Ints, second: Ints) -> None:
     """Refuse a column such as "Q7: gender", whose two "items" meet none of the others."""
     from scipy.sparse import coo_array, csgraph
 
-    edges = np.ones(len(columns)), (pairs.first, pairs.second)
-    _, group = csgraph.connected_components(coo_array(edges, (len(pairs.items),) * 2), False)
-    is_main = group[pairs.first] == np.bincount(group[pairs.first]).argmax()
+    n_items = max(first.max(), second.max()) + 1
+    edges = coo_array((np.ones(len(columns)), (first, second)), (n_items, n_items))
+    _, group = csgraph.connected_components(edges, False)
+    is_main = group[first] == np.bincount(group[first]).argmax()
     if not is_main.all():
         main = [name for name, inside in zip(columns, is_main, strict=True) if inside]
         strays = listing(repr(name) for name in columns if name not in main)
@@ -131,50 +126,48 @@ def _ratings(column: Column, missing: Sequence[Any]) -> Floats:
 
 def read_by_subject(table: Table, items: Any, results: Results, details: Details) -> Rows:
     """A table with one row a subject, and a column of ratings for each of the `items`."""
+    table, item, grid = read_grid(table, items, lambda column: _ratings(column, results.missing))
+    rater, slot = np.indices(grid.shape).reshape(2, -1)
+    rated = Coded(item.codes[slot], item.values)
+    places, outcomes = _compared(table, rater, rated.codes, grid.ravel(), results)
+    return _by_subject(table, rater[places[0]], rated.take(places), outcomes, details)
+
+
+def read_by_rating(
+    table: Table, item: Any, rating: Any, results: Results, details: Details
+) -> Rows:
+    """A table with one row a rating. Those are compared that agree in all columns of subjects."""
+    who = as_tuple(details.subject)
+    table = without_blanks(table, [*who, item], rating)
+    rater = combined([read_item(table[name]).codes for name in who])
+    rated = read_item(table[item])
+    table[item].refuse(
+        pd.Index(rater.astype(np.int64) * len(rated.values) + rated.codes).duplicated(),
+        "that the same subject has rated before",
+        "keep one rating for each subject and item, such as their mean",
+    )
+    ratings = _ratings(table[rating], results.missing)
+    places, outcomes = _compared(table, rater, rated.codes, ratings, results)
+    own, other = table.take(places[0]), table.take(places[1])
+    return Rows(own, rated.take(places), outcomes, other, keeps_index=False)
+
+
+def read_grid(
+    table: Table, items: Any, read: Callable[[Column], Floats]
+) -> tuple[Table, Coded, Floats]:
+    """The rows, each column's item, and their numbers, without a last row that sums them up."""
     named = items if isinstance(items, Mapping) else {name: name for name in as_tuple(items)}
     names, (codes,) = positions(list(named))
     if len(names) < max(len(named), 2):
         raise DataError(f"items must name two or more different items, not {list(named)}")
-    grid = np.column_stack([_ratings(table[name], results.missing) for name in named.values()])
-    table, grid = without_summary(table, grid)
-    rater, rated = np.repeat(np.arange(len(table)), len(codes)), np.tile(codes, len(table))
-    one, other = _pairs_within(rater, rated, ratings := grid.ravel())
-    pairs = Pairs.among(names, rated[one], rated[other])
-    outcomes = from_scores(np.column_stack([ratings[one], ratings[other]]), results.margins)
-    table.notes += _about_ranks(rater, ratings)
-    return _by_subject(table, rater[one], pairs, outcomes, details)
-
-
-def read_by_rating(
-    table: Table, who: Sequence[Any], item: Any, rating: Any, results: Results, sided: Any
-) -> Rows:
-    """A table with one row a rating. Those are compared that agree in all the columns `who`."""
-    table = without_blanks(table, [*who, item], rating)
-    rater = combined([read_items(table[name])[1][0] for name in who])
-    names, (rated,) = read_items(table[item])
-    table[item].refuse(
-        pd.Index(rater.astype(np.int64) * len(names) + rated).duplicated(),
-        "that the same subject has rated before",
-        "keep one rating for each subject and item, such as their mean",
-    )
-    one, other = _pairs_within(rater, rated, ratings := _ratings(table[rating], results.missing))
-    pairs = Pairs.among(names, rated[one], rated[other])
-    outcomes = from_scores(np.column_stack([ratings[one], ratings[other]]), results.margins)
-    table.notes += _about_ranks(rater, ratings)
-    return Rows(table.take(one), pairs, outcomes, other=table.take(other), sided=sided).renumbered()
-
-
-def without_summary(table: Table, grid: Floats) -> tuple[Table, Floats]:
-    """A table and its numbers, without a last row that only sums them up."""
+    grid = np.column_stack([read(table[name]) for name in named.values()])
     if len(grid) > 3 and _is_summary(grid[-1], grid[:-1]):
-        return table.take(np.arange(len(grid) - 1), _SUMMARY), grid[:-1]
-    return table, grid
+        table, grid = table.take(np.arange(len(grid) - 1), _SUMMARY), grid[:-1]
+    return table, Coded(codes, names), grid
 
 
 def _about_ranks(rater: Ints, ratings: Floats) -> tuple[str, ...]:
     """A note if nearly all subjects used each of the numbers 1, 2, 3 and so on just once."""
-    is_given = ~np.isnan(ratings)
-    rater, ratings = rater[is_given], ratings[is_given]
     n = np.bincount(rater).astype(float)
     has_sums = sum_by(rater, ratings) == n * (n + 1) / 2
     has_squares = sum_by(rater, ratings**2) == n * (n + 1) * (2 * n + 1) / 6
@@ -191,8 +184,10 @@ def _is_summary(last: Floats, others: Floats) -> bool:
     return bool(are_means and (last % 1 > 0).any() and not (others % 1 > 0).any())
 
 
-def _pairs_within(rater: Ints, rated: Ints, ratings: Floats) -> tuple[Ints, Ints]:
-    """The positions of every two ratings that one rater gave."""
+def _compared(
+    table: Table, rater: Ints, rated: Ints, ratings: Floats, results: Results
+) -> tuple[Ints, Outcomes]:
+    """The positions of every two ratings by one rater, as (side, row), and their outcomes."""
     given = np.flatnonzero(~np.isnan(ratings))
     sizes = np.bincount(rater[given])
     total = int(sizes @ (sizes - 1)) // 2
@@ -208,4 +203,6 @@ def _pairs_within(rater: Ints, rated: Ints, ratings: Floats) -> tuple[Ints, Ints
     later = np.searchsorted(rater[order], rater[order], side="right") - position - 1
     one = np.repeat(position, later)
     other = one + 1 + np.arange(total) - (later.cumsum() - later)[one]
-    return order[one], order[other]
+    places = order[np.array([one, other])]
+    table.notes += _about_ranks(rater[given], ratings[given])
+    return places, graded(np.subtract(*ratings[places]), results.margins)

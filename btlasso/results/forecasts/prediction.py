@@ -9,9 +9,8 @@ import pandas as pd
 
 from ...arrays import Floats, Ints
 from ...choices import PairedKind, Unknown
-from ...data import Comparisons, Covariate, find_items
+from ...data import Comparisons, Covariate, find_items, rows_to_predict
 from ...data.groupings import with_groupings
-from ...design.contests import linking
 from ...design.encoding import Block, Encoding
 from ...design.entries import Entry, entries, stacked
 from ...design.lineups import ExtraPlayer, rates_players
@@ -140,7 +139,7 @@ def read_rows(encoding: Encoding, new: NewRows, neutral: bool | None) -> Compari
     else:
         absent = [name for name in optional if not schema.finds(name, new)]
     names = [name for name in spec.covariates if name not in absent]
-    data = schema.read(new, names, neutral=neutral, time=spec.drifts)
+    data = rows_to_predict(schema, new, names, neutral=neutral, time=spec.drifts)
     missing = {name: Covariate(np.full(len(data), np.nan), labels=()) for name in absent}
     return replace(data, covariates={**data.covariates, **missing}) if missing else data
 
@@ -226,7 +225,7 @@ def _check_connected(encoding: Encoding, data: Comparisons, position: Ints) -> N
     if not any(block.term.sum_zero for block in encoding.blocks):
         return
     component = encoding.component[position]
-    item = (linking(data) if data.contests else data.slots).item
+    item = data.slots.linked().item
     is_across = component[item] != component[item[0]]
     if is_across.any():
         row, slot = np.argwhere(is_across.T)[0]
@@ -241,7 +240,10 @@ def _check_connected(encoding: Encoding, data: Comparisons, position: Ints) -> N
 def _check_even(encoding: Encoding, data: Comparisons, position: Ints) -> None:
     """Refuse uneven sides, unless the fit has seen what an extra player is worth among them."""
     spec, extra = encoding.spec, encoding.extra_player
-    if not (data.teammates and (rates_players(spec, data) or any(t.sum_zero for t in spec.terms))):
+    if not (
+        data.slots.are_lineups
+        and (rates_players(spec, data) or any(t.sum_zero for t in spec.terms))
+    ):
         return
     is_open = np.not_equal(*data.slots.sizes)
     if extra and isinstance(extra.term, ExtraPlayer):

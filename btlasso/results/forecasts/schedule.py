@@ -11,9 +11,8 @@ import pandas as pd
 from ...arrays import Bools, Ints, combined
 from ...choices import POINTS
 from ...data import Comparisons, find_items
-from ...data.base import CRITERIA
+from ...data.standings import CRITERIA
 from ...design.components import label_components
-from ...design.contests import linking
 from ...errors import DataError, ModelError, Option, listing
 from ...io.names import name_keys
 
@@ -80,7 +79,7 @@ def table_so_far(results: Comparisons, points: Points | None) -> pd.DataFrame:
         return table.assign(group=0)
     if results.contests:  # wins decide between level points, as goals do in a league
         table = table.assign(difference=table["won"])
-    slots = linking(results) if results.contests else results.slots
+    slots = results.slots.linked()
     group = label_components(*slots.meetings()[:2], len(table))
     return table.assign(group=pd.Series(group, results.items))
 
@@ -88,7 +87,7 @@ def table_so_far(results: Comparisons, points: Points | None) -> pd.DataFrame:
 def _groups(table: pd.DataFrame, fixtures: Comparisons, points: Points | None) -> Ints:
     """Number the groups that the fixtures and the table's own groups connect."""
     place, n_items = find_items(list(table.index), fixtures.items), len(table)
-    slots = linking(fixtures) if fixtures.contests else fixtures.slots
+    slots = fixtures.slots.linked()
     first, second, _ = slots.renumbered(place).meetings()
     if "group" in table:
         named = pd.factorize(table["group"])[0]
@@ -130,7 +129,7 @@ def _are_among(fixtures: Comparisons, results: Comparisons) -> Bools:
     """
     if fixtures.contests or results.contests:
         return _among_contests(fixtures, results)
-    if fixtures.teammates or results.teammates:
+    if fixtures.slots.are_lineups or results.slots.are_lineups:
         return _are_among(_as_teams(fixtures), _as_teams(results))
     place = find_items(results.items, fixtures.items, "average").astype(np.int64)
     place[place < 0] = len(results.items) + np.arange(np.count_nonzero(place < 0))
@@ -175,10 +174,11 @@ def _among_contests(fixtures: Comparisons, results: Comparisons) -> Bools:
 
 def _as_teams(data: Comparisons) -> Comparisons:
     """The comparisons with each line-up as one item."""
-    teams = [" + ".join(sorted(name_keys(s.split(" + ")))) for s in data.side_names().ravel()]
+    teams = [
+        " + ".join(sorted(name_keys(s.split(" + ")))) for s in data.slots.names(data.items).ravel()
+    ]
     codes, names = pd.factorize(np.array(teams, object))
-    first, second = codes.reshape(2, -1)
-    return replace(data, items=tuple(names), first=first, second=second, teammates=None)
+    return replace(data, items=tuple(names), by_slot=codes.reshape(2, -1))
 
 
 def _played_by_time(ahead: pd.DataFrame, behind: pd.DataFrame) -> Bools:
