@@ -21,7 +21,8 @@ from .fitted import Fitted
 from .forecasts.contests import first_table
 from .forecasts.lines import Lines
 from .forecasts.normal import normal_table
-from .forecasts.prediction import NewRows, chance_table, linear_table, predictors, read_rows
+from .forecasts.paired import chance_table, eta_table, strength_table
+from .forecasts.prediction import NewRows, predictors, read_rows
 from .judges import judge_table
 from .text.sections import fit_sections
 from .text.wording import extent, measures
@@ -114,14 +115,16 @@ class Fit(Fitted):
             raise ModelError(Option("line"), " needs ", Option("kind", "handicap"))
         if kind in ("margin", "handicap") and not self.info.encoding.noise:
             raise ModelError(Option("kind", kind), " needs a fit with ", Option("family", "normal"))
-        linear = predictors(self.info, data, unknown).at(self.estimate.beta)
-        if kind == "first":
-            return first_table(self, linear, data, level)
-        if kind in ("strength", "eta"):
-            return linear_table(self, linear, data.index, kind, level)
+        linear = predictors(self, data, unknown)
+        if kind == "eta":
+            return eta_table(linear, level)
+        if kind == "strength":
+            return strength_table(linear, level)
+        if data.contests:
+            return first_table(linear, data.contests, level)
         if self.info.encoding.noise:
-            return normal_table(self, linear, data.index, kind, line, level)
-        return chance_table(self, linear, data.index, kind, level)
+            return normal_table(linear, kind, line, level)
+        return chance_table(linear, kind, level)
 
     def effects(self) -> pd.DataFrame:
         """One row for each group of each term: its structure, estimate and tuple of items.

@@ -106,11 +106,10 @@ class GoalFit(Fitted):
         check_choice("kind", kind, get_args(GoalKind))
         if line is not None and kind not in ("total", "handicap"):
             raise ModelError(Option("line"), " needs ", Option("kind", "total"), " or a handicap")
-        data = read_rows(self.info.encoding, new, neutral)
-        linear = predictors(self.info, data, unknown)
+        linear = predictors(self, read_rows(self.info.encoding, new, neutral), unknown)
         if self.info.encoding.noise:
-            return normal_table(self, linear, data.index, kind, line, level)
-        return goal_table(self, linear, data.index, kind, line, max_goals, level)
+            return normal_table(linear, kind, line, level)
+        return goal_table(linear, kind, line, max_goals, level)
 
     def score_grid(
         self,

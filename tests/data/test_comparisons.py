@@ -215,7 +215,7 @@ def test_importing_loads_no_heavy_library():
 
 
 def test_subjects_without_names_stay_the_same_people_in_a_selection():
-    survey = bt.Comparisons.from_wide({"a:b": [1, 2, 1], "a:c": [2, 2, 1]}, levels=[1, 2])
+    survey = Comparisons.from_wide({"a:b": [1, 2, 1], "a:c": [2, 2, 1]}, levels=[1, 2])
     early, late = (with_groupings(part, ["subject"]) for part in (survey[:2], survey[4:]))
     assert early.covariates["subject"].labels == ("0",)
     assert late.covariates["subject"].labels == ("2",)

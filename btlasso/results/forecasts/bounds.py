@@ -7,36 +7,34 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats
 from ...errors import check_level
-from ..base import Estimated
 from ..uncertainty import require_posterior
+from .prediction import Predictors
 
-Kind = Literal["chance", "rate", "number"]
 _TINY = 1e-15
 
 
 def with_bounds(
-    fit: Estimated,
+    linear: Predictors,
     table: pd.DataFrame,
-    sums: tuple[Ints, Floats],
-    unseen: Floats,
     predicted: Callable[[Floats], pd.DataFrame],
-    kind: Kind,
-    level: float,
+    kind: Literal["chance", "rate", "number"],
+    level: float | None,
 ) -> pd.DataFrame:
-    """A table of predictions with NAME_lower and NAME_upper after each column.
+    """A table of predictions, given a `level` with NAME_lower and NAME_upper after each column.
 
-    Predictor k of row i is Σ_c value[i, k, c] β[column[i, c]], as `sums` has them, with `unseen`
-    variance on top. `predicted` gives the table if they move by (row, k). They move both ways
+    `predicted` gives the table if the predictors move by (row, predictor). They move both ways
     along each of their principal axes, and the changes on either side add in squares. That is
     exact where the logit of a chance, or the log of a rate, is linear in them.
     """
+    if level is None:
+        return table
     check_level(level)
-    posterior, (column, value) = require_posterior(fit.estimate), sums
-    column, value = np.minimum(column, len(posterior.mean) - 1), np.nan_to_num(value)
-    covariance = posterior.of_sums(column, value)
-    covariance += np.nan_to_num(unseen)
+    fit, posterior = linear.fit, require_posterior(linear.fit.estimate)
+    column = np.minimum(linear.column, len(posterior.mean) - 1)
+    value = np.nan_to_num(linear.value[:, None] * linear.routing)
+    covariance = posterior.of_sums(column, value) + np.nan_to_num(linear.unseen_covariance())
     if fit.estimate.is_selected:  # as for any estimate, the distance from the pooled model counts
         distance = np.einsum("ikc,ic->ik", value, (posterior.mean - fit.estimate.beta)[column])
         covariance += distance[:, :, None] * distance[:, None]
@@ -46,16 +44,15 @@ def with_bounds(
     quantile = scipy.special.stdtrit(dof, (1 + level) / 2)
     moves = axes * (np.sqrt(np.maximum(variances, 0)) * np.reshape(quantile, (-1, 1)))[:, None]
 
-    def linear(move: Floats) -> Floats:
+    def transformed(move: Floats) -> Floats:
         values = predicted(move).to_numpy()
         if kind == "chance":
             return scipy.special.logit(np.clip(values, _TINY, 1 - _TINY))
         return np.log(values) if kind == "rate" else values
 
-    centre = linear(0 * moves[..., 0])
-    changes = (
-        np.array([[linear(move), linear(-move)] for move in np.moveaxis(moves, 2, 0)]) - centre
-    )
+    centre = transformed(0 * moves[..., 0])
+    ends = [[transformed(move), transformed(-move)] for move in np.moveaxis(moves, 2, 0)]
+    changes = np.array(ends) - centre
     below = np.linalg.norm(changes.min(axis=1, initial=0), axis=0)
     above = np.linalg.norm(changes.max(axis=1, initial=0), axis=0)
     bounds = np.where(is_known[:, None], [centre - below, centre + above], np.nan)

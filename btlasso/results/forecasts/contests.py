@@ -8,13 +8,13 @@ import scipy
 from scipy.sparse import csr_array
 
 from ...arrays import Floats, Ints, sum_by
-from ...data import Comparisons
+from ...data.contests import Contests
 from ...errors import check_level
 from ...inference.gaussian import FromCovariance, FromPrecision, Gaussian
 from ...inference.propagation import normal_nodes
-from ..base import Estimated
 from ..uncertainty import require_posterior
-from .prediction import N_NODES, Predictors
+from .paired import N_NODES
+from .prediction import Predictors
 
 _NUMBERS_AT_ONCE = 2_000_000
 _N_STEPS = 4  # of Newton's method, which then leaves a contest's sum within about 1e-4 of 1
@@ -72,40 +72,35 @@ class Rivalry(NamedTuple):
         return own - self.other_share * of_favourite[self.contest]
 
 
-def first_table(
-    fit: Estimated, linear: Predictors, data: Comparisons, level: float | None
-) -> pd.DataFrame:
+def first_table(linear: Predictors, contests: Contests, level: float | None) -> pd.DataFrame:
     """The chances of coming first, with bounds at a `level`."""
-    assert data.contests is not None
-    contest, beta = data.contests.contest, fit.estimate.beta
-    eta = linear.eta(beta)[:, 0]
+    estimate, contest, eta = linear.fit.estimate, contests.contest, linear.eta()[:, 0]
     # One entrant without a covariate leaves the chances of all its rivals unknown too.
-    is_known = ((sum_by(contest, 1.0 * np.isnan(eta)) == 0) & (data.contests.sizes > 1))[contest]
-    names = ["first"] if level is None else ["first", "first_lower", "first_upper"]
-    table = np.full((len(data), len(names)), np.nan)
+    is_known = ((sum_by(contest, 1.0 * np.isnan(eta)) == 0) & (contests.sizes > 1))[contest]
+    names = ["first"]
     if level is not None:
         check_level(level)
+        names += ["first_lower", "first_upper"]
+    table = np.full((len(eta), len(names)), np.nan)
     if not is_known.any():
-        return pd.DataFrame(table, data.index, names)
-    rivalry = Rivalry.at(data.contests.take(is_known).contest, eta[is_known])
-    column, value = np.minimum(linear.column[is_known], len(beta) - 1), linear.value[is_known]
-    unseen = linear.unseen_covariance(fit.info.spreads.variance)[is_known, 0, 0]
-
-    def variances(gaussian: Gaussian | None) -> tuple[Floats, Floats]:
-        return _from_means(gaussian, column, value, unseen, rivalry)
-
-    chance = table[is_known, 0] = _averaged(rivalry, *variances(fit.estimate.predictive()))
+        return pd.DataFrame(table, linear.index, names)
+    rivalry = Rivalry.at(contests.take(is_known).contest, eta[is_known])
+    column = np.minimum(linear.column[is_known], len(estimate.beta) - 1)
+    value, unseen = linear.value[is_known], linear.unseen_covariance()[is_known, 0, 0]
+    variances = _from_means(estimate.predictive(), column, value, unseen, rivalry)
+    chance = table[is_known, 0] = _averaged(rivalry, *variances)
     if level is not None:
-        posterior = require_posterior(fit.estimate)
-        variance = rivalry.of_odds(*variances(posterior), power=2)
-        if fit.estimate.is_selected:  # the distance from the pooled model counts, as for pairs
-            variance += rivalry.moved(((posterior.mean - beta)[column] * value).sum(axis=1)) ** 2
+        posterior = require_posterior(estimate)
+        variance = rivalry.of_odds(*_from_means(posterior, column, value, unseen, rivalry), power=2)
+        if estimate.is_selected:  # the distance from the pooled model counts, as for pairs
+            distance = ((posterior.mean - estimate.beta)[column] * value).sum(axis=1)
+            variance += rivalry.moved(distance) ** 2
         quantile = scipy.special.stdtrit(posterior.dof_of(column, value), (1 + level) / 2)
         margin = quantile * np.sqrt(variance)
         # An average over the posterior lies a little off the centre, and must stay inside.
         table[is_known, 1] = np.minimum(scipy.special.expit(rivalry.log_odds - margin), chance)
         table[is_known, 2] = np.maximum(scipy.special.expit(rivalry.log_odds + margin), chance)
-    return pd.DataFrame(table, data.index, names)
+    return pd.DataFrame(table, linear.index, names)
 
 
 def _averaged(rivalry: Rivalry, from_all: Floats, from_others: Floats) -> Floats:

@@ -11,7 +11,6 @@ from ...choices import SEED, GoalKind
 from ...errors import ModelError, check_number
 from ...families import MOST_GOALS, Forecast, GoalFamily
 from ...inference.propagation import normal_nodes
-from ..base import Estimated
 from .bounds import with_bounds
 from .lines import COLUMNS, Lines, read_lines
 from .prediction import Predictors
@@ -29,16 +28,10 @@ _SHARES = np.outer(_WEIGHTS, _WEIGHTS).ravel()
 
 
 def goal_table(
-    fit: Estimated,
-    linear: Predictors,
-    index: pd.Index,
-    kind: GoalKind,
-    line: Lines | None,
-    max_goals: int,
-    level: float | None,
+    linear: Predictors, kind: GoalKind, line: Lines | None, max_goals: int, level: float | None
 ) -> pd.DataFrame:
     """One `kind` of forecast for some matches, with bounds at a `level`."""
-    family = cast(GoalFamily, fit.info.encoding.family)
+    family, index = cast(GoalFamily, linear.fit.info.encoding.family), linear.index
 
     def averaged(nodes: Nodes) -> pd.DataFrame:
         if kind in _USUAL_LINES:
@@ -53,17 +46,13 @@ def goal_table(
         return pd.DataFrame(grids.reshape(-1, len(scores)), index, scores)
 
     def moved(move: Floats) -> pd.DataFrame:
-        eta = linear.eta(fit.estimate.beta)
+        eta = linear.eta()
         eta[:, :2] += move
         return averaged([(eta[:, None], np.ones(1))])
 
-    table = averaged(_nodes(fit, linear))
-    if level is None:
-        return table
-    sums = linear.column, linear.value[:, None] * linear.routing[:2]
-    unseen = linear.unseen_covariance(fit.info.spreads.variance)[:, :2, :2]
+    table = averaged(_nodes(linear))
     return with_bounds(
-        fit, table, sums, unseen, moved, "rate" if kind == "goals" else "chance", level
+        linear.of_rates(), table, moved, "rate" if kind == "goals" else "chance", level
     )
 
 
@@ -80,16 +69,17 @@ def _forecast(family: GoalFamily, nodes: Nodes, max_goals: int) -> Forecast:
     return Forecast(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _nodes(fit: Estimated, linear: Predictors) -> Iterator[tuple[Floats, Floats]]:
+def _nodes(linear: Predictors) -> Iterator[tuple[Floats, Floats]]:
     """What forecasts average over, for some matches at a time: a sampler's draws, or normal nodes.
 
     It yields the predictors as (match, node, predictor), and each node's share.
     """
-    n_nodes = len(fit.sampled[0] if fit.sampled else _NODES)
+    sampled = linear.fit.sampled
+    n_nodes = len(sampled[0] if sampled else _NODES)
     step = 1 + _NUMBERS_AT_ONCE // (n_nodes * linear.column.shape[1])
     for low in range(0, len(linear.column) or 1, step):
         rows = slice(low, low + step)
-        yield _at_draws(linear, rows, *fit.sampled) if fit.sampled else _at_nodes(fit, linear, rows)
+        yield _at_draws(linear, rows, *sampled) if sampled else _at_nodes(linear, rows)
 
 
 def _at_draws(
@@ -97,27 +87,26 @@ def _at_draws(
 ) -> tuple[Floats, Floats]:
     # A new team's effects are drawn from the prior, the same way in every call.
     noise = np.random.default_rng(SEED).standard_normal((len(betas), 1, 1, 2))
-    eta = linear.eta(betas, rows)
+    eta = linear.eta(rows, betas)
     if linear.unseen:
-        root = _root(linear.unseen_covariance(variances, rows)[..., :2, :2])
+        root = _root(linear.of_rates().unseen_covariance(rows, variances))
         eta[..., :2] += (noise @ root)[..., 0, :]
     return eta.swapaxes(0, 1), np.full(len(betas), 1 / len(betas))
 
 
-def _at_nodes(fit: Estimated, linear: Predictors, rows: slice) -> tuple[Floats, Floats]:
+def _at_nodes(linear: Predictors, rows: slice) -> tuple[Floats, Floats]:
     """Nodes of the normal approximation, in which only the scoring rates vary.
 
     The shared rate's posterior is far too skewed: its upper tail would forecast dozens of goals.
     """
-    eta = linear.eta(fit.estimate.beta, rows)[:, None]
-    if (gaussian := fit.estimate.predictive()) is None:
+    eta, rates = linear.eta(rows)[:, None], linear.of_rates()
+    if (gaussian := linear.fit.estimate.predictive()) is None:
         return eta, np.ones(1)
-    covariance = np.nan_to_num(linear.covariance(gaussian, rows)[:, :2, :2])
+    covariance = np.nan_to_num(rates.covariance(gaussian, rows))
     # The mode of a log rate is the log of the rate's posterior mean, as for a gamma law.
     eta[:, 0, :2] -= covariance.diagonal(axis1=1, axis2=2) / 2
-    unseen = linear.unseen_covariance(fit.info.spreads.variance, rows)[:, :2, :2]
     eta = eta.repeat(len(_NODES), axis=1)
-    eta[..., :2] += _NODES @ _root(covariance + unseen)
+    eta[..., :2] += _NODES @ _root(covariance + rates.unseen_covariance(rows))
     return eta, _SHARES
 
 

@@ -9,33 +9,32 @@ import scipy
 from ...arrays import Floats
 from ...errors import ModelError, Option
 from ...families.gaussian import GaussianFamily
-from ..base import Estimated
-from .bounds import Kind, with_bounds
+from .bounds import with_bounds
 from .lines import COLUMNS, Lines, read_lines
+from .paired import as_table
 from .prediction import Predictors
-
-_OUTCOMES = ("levels", "cumulative", "outcomes")
 
 
 def normal_table(
-    fit: Estimated,
-    linear: Predictors,
-    index: pd.Index,
-    kind: str,
-    line: Lines | None,
-    level: float | None,
+    linear: Predictors, kind: str, line: Lines | None, level: float | None
 ) -> pd.DataFrame:
     """One `kind` of forecast for some matches, with bounds at a `level`.
 
     Chances follow Student's t, and count the doubt about the expectation, as the prediction
     intervals of least squares do.
     """
-    family = cast(GaussianFamily, fit.info.encoding.family)
-    _check_kind(kind, line)
+    if kind in ("scores", "both_score"):
+        raise ModelError(
+            "normal scores give no chance of an exact score; forecast with ",
+            Option("kind", "goals"),
+            ", a total or a handicap",
+        )
+    if kind == "total" and line is None:
+        raise ModelError("a total of normal scores has no usual line; pass ", Option("line"))
+    family, index = cast(GaussianFamily, linear.fit.info.encoding.family), linear.index
     lines = read_lines(0.0 if line is None else line, index)
     axis = int(kind == "total")
-    along, eta = family.axes[axis], linear.eta(fit.estimate.beta)
-    unseen = linear.unseen_covariance(fit.info.spreads.variance)
+    along, eta = family.axes[axis], linear.eta()
     is_expectation = kind in ("margin", "goals")
 
     def table_at(move: Floats | float, doubt: Floats | float = 0.0) -> pd.DataFrame:
@@ -50,34 +49,17 @@ def normal_table(
         below = scipy.special.stdtr(family.dof, (cuts[0] - mean) / deviation).mean(axis=0)
         can_push = cuts[1] > cuts[0]
         chances = np.column_stack([above, (1 - above - below).clip(0) * can_push.any(0), below])
-        if kind == "cumulative":
-            chances = np.minimum(chances.cumsum(axis=1), 1.0)
-        if kind in _OUTCOMES:
-            return pd.DataFrame(chances, index, COLUMNS["outcomes"])
+        if kind not in ("total", "handicap"):
+            return as_table(chances, kind, index, COLUMNS["outcomes"])
         table = pd.DataFrame(chances, index, COLUMNS[kind])
         is_on_grain = ~np.isnan(_steps(family, lines))
         return table if can_push.any() or is_on_grain.any() else table.drop(columns="push")
 
-    covariance, estimate = unseen, fit.estimate
+    covariance, estimate = linear.unseen_covariance(), linear.fit.estimate
     if not is_expectation and (gaussian := estimate.predictive() or estimate.evidence.posterior()):
         covariance = covariance + linear.covariance(gaussian)
     table = table_at(0.0, np.maximum(covariance @ along @ along, 0))
-    if level is None:
-        return table
-    sums = linear.column, linear.value[:, None] * linear.routing
-    scale: Kind = "number" if is_expectation else "chance"
-    return with_bounds(fit, table, sums, unseen, table_at, scale, level)
-
-
-def _check_kind(kind: str, line: Lines | None) -> None:
-    if kind in ("scores", "both_score"):
-        raise ModelError(
-            "normal scores give no chance of an exact score; forecast with ",
-            Option("kind", "goals"),
-            ", a total or a handicap",
-        )
-    if kind == "total" and line is None:
-        raise ModelError("a total of normal scores has no usual line; pass ", Option("line"))
+    return with_bounds(linear, table, table_at, "number" if is_expectation else "chance", level)
 
 
 def _steps(family: GaussianFamily, lines: Floats) -> Floats:

@@ -1,14 +1,14 @@
-"""New rows as linear predictors, with their uncertainty, and a paired model's probabilities."""
+"""New rows as linear predictors, with their uncertainty."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints
-from ...choices import PairedKind, Unknown
+from ...choices import Unknown
 from ...data import Comparisons, Covariate, find_items, rows_to_predict
 from ...data.groupings import with_groupings
 from ...design.encoding import Block, Encoding
@@ -17,17 +17,12 @@ from ...design.lineups import ExtraPlayer, rates_players
 from ...design.priors import DRIFT, LEANING
 from ...design.walks import Knots, as_number
 from ...errors import DataError, Option
-from ...families import Family, PairedFamily
-from ...families.paired import as_outcomes
-from ...fitting.estimate import FitInfo
 from ...inference.gaussian import Gaussian
-from ...inference.propagation import normal_nodes
 from ...problem import scales
 from ..base import Estimated
-from .bounds import with_bounds
 
 NewRows: TypeAlias = Comparisons | pd.DataFrame | Mapping[str, Any]
-N_NODES = 15
+_ALL = slice(None)
 
 
 class Unseen(NamedTuple):
@@ -52,6 +47,8 @@ class Predictors:
     A new item has a coefficient beyond β: the mean of a block, as `means` lists them.
     """
 
+    fit: Estimated
+    index: pd.Index
     column: Ints
     value: Floats
     routing: Floats  # (predictor, entry): 1 where the entry adds to the predictor
@@ -61,11 +58,9 @@ class Predictors:
     of_ties: Floats | None = None  # in a tangent: 1 for the entries of the tie habit
     offset: Floats | float = 0.0  # likewise: what η has beyond its entries, as (row, 1)
 
-    def at(self, beta: Floats) -> "Predictors":
-        """The tangent at some coefficients, in which a judge's weight adds to η."""
-        if len(self.routing) < scales.N_SUMS:
-            return self
-        sums, own = self.eta(beta), self.routing.argmax(axis=0)
+    def tangent(self) -> "Predictors":
+        """For a model with scales: the tangent at the fit, in which a judge's weight adds to η."""
+        sums, own = self.eta(), self.routing.argmax(axis=0)
         factor = scales.factors_in_eta(sums)
         is_scale = np.isin(own, [scales.DISCRIMINATION, scales.TIE])
         unseen = tuple(
@@ -82,18 +77,39 @@ class Predictors:
             offset=-sums[:, [0]] * sums[:, [scales.DISCRIMINATION]],
         )
 
-    def thresholds(self, family: Family, beta: Floats, move: Floats | None = None) -> Floats:
+    def thresholds(self, move: Floats | None = None) -> Floats:
         """The thresholds, in a tangent for each row. They and the tie habit may `move` first."""
-        thresholds = beta[: family.n_thresholds]
+        encoding, beta = self.fit.info.encoding, self.fit.estimate.beta
+        thresholds = beta[: encoding.family.n_thresholds]
         if move is not None:
             thresholds = thresholds + move[:, : len(thresholds)]
         if self.of_ties is None or not self.of_ties.any():
             return thresholds
         habit = self.terms(beta) @ self.of_ties + (0 if move is None else move[:, -1])
-        return cast(PairedFamily, family).widened(thresholds, habit[:, None])[0]
+        return encoding.paired_family.widened(thresholds, habit[:, None])[0]
 
-    def unseen_covariance(self, variances: Floats, rows: slice = slice(None)) -> Floats:
-        """What adds to `covariance`, as (..., row, k, k) for the spreads along the last axis."""
+    def extended(self, beta: Floats) -> Floats:
+        """β along the last axis, followed by the coefficients of new items."""
+        means = [beta[..., span].mean(axis=-1, keepdims=True) for span in self.means]
+        return np.concatenate([beta, *means], axis=-1)
+
+    def terms(self, beta: Floats, rows: slice = _ALL) -> Floats:
+        """Each entry's contribution, as (..., row, entry) for β along the last axis."""
+        return self.extended(beta)[..., self.column[rows]] * self.value[rows]
+
+    def eta(self, rows: slice = _ALL, beta: Floats | None = None) -> Floats:
+        """The predictors as (..., row, predictor), at the estimate or at some other β."""
+        eta = self.terms(self.fit.estimate.beta if beta is None else beta, rows) @ self.routing.T
+        return eta + self.offset[rows] if isinstance(self.offset, np.ndarray) else eta
+
+    def covariance(self, gaussian: Gaussian, rows: slice = _ALL) -> Floats:
+        """The covariance of each row's predictors that comes from the coefficients."""
+        column = np.minimum(self.column[rows], len(gaussian.variable) - 1)
+        return gaussian.of_sums(column, self.value[rows, None] * self.routing)
+
+    def unseen_covariance(self, rows: slice = _ALL, variances: Floats | None = None) -> Floats:
+        """What adds to `covariance`, as (..., row, k, k), at the learnt spreads or at others."""
+        variances = self.fit.info.spreads.variance if variances is None else variances
         n_slots = 1 + max((part.slot for part in self.unseen), default=0)
         shape = len(self.column[rows]), variances.shape[-1], n_slots, len(self.routing)
         loadings = np.zeros(shape)
@@ -103,24 +119,11 @@ class Predictors:
         by_spread = np.einsum("isjk,isjm->ikms", loadings, loadings)
         return np.einsum("ikms,...s->...ikm", by_spread, variances)
 
-    def extended(self, beta: Floats) -> Floats:
-        """β along the last axis, followed by the coefficients of new items."""
-        means = [beta[..., span].mean(axis=-1, keepdims=True) for span in self.means]
-        return np.concatenate([beta, *means], axis=-1)
-
-    def terms(self, beta: Floats, rows: slice = slice(None)) -> Floats:
-        """Each entry's contribution, as (..., row, entry) for β along the last axis."""
-        return self.extended(beta)[..., self.column[rows]] * self.value[rows]
-
-    def eta(self, beta: Floats, rows: slice = slice(None)) -> Floats:
-        """The predictors, as (..., row, predictor)."""
-        eta = self.terms(beta, rows) @ self.routing.T
-        return eta + self.offset[rows] if isinstance(self.offset, np.ndarray) else eta
-
-    def covariance(self, gaussian: Gaussian, rows: slice = slice(None)) -> Floats:
-        """The covariance of each row's predictors that comes from the coefficients."""
-        column = np.minimum(self.column[rows], len(gaussian.variable) - 1)
-        return gaussian.of_sums(column, self.value[rows, None] * self.routing)
+    def of_rates(self) -> "Predictors":
+        """η or the two scoring rates alone, since doubt moves only those in a forecast."""
+        n = self.fit.info.encoding.n_rates
+        unseen = tuple(part for part in self.unseen if part.predictor < n)
+        return replace(self, routing=self.routing[:n], unseen=unseen)
 
 
 def read_rows(encoding: Encoding, new: NewRows, neutral: bool | None) -> Comparisons:
@@ -145,22 +148,17 @@ def read_rows(encoding: Encoding, new: NewRows, neutral: bool | None) -> Compari
 
 
 def predictors(
-    info: FitInfo, data: Comparisons, unknown: Unknown, *, ahead: bool = False
+    fit: Estimated, data: Comparisons, unknown: Unknown, *, ahead: bool = False
 ) -> Predictors:
     """The linear map from β to the predictors of some rows.
 
     Rows that lie `ahead`, such as postponed matches, are no earlier than the end of the data.
     """
-    encoding, names = info.encoding, info.spread_names
+    encoding, names, schedule = fit.info.encoding, fit.info.spread_names, fit.info.schedule
     position = find_items(encoding.items, data.items, unknown)
     if unknown == "error":
         _check_connected(encoding, data, position)
         _check_even(encoding, data, position)
-    routing = np.eye(
-        max(route.predictor for b in encoding.blocks for route in encoding.routes(b)) + 1
-    )
-    if any(term.is_scale for term in encoding.spec.terms):
-        routing = np.eye(scales.N_SUMS)
     found, unseen, means = list[Entry](), list[Unseen](), dict[tuple[int, int], int]()
     for entry in entries(encoding, data, position, allow_new=unknown == "average"):
         block, is_new = entry.block, np.less(entry.column, 0)
@@ -174,7 +172,7 @@ def predictors(
             if block.pooled:  # it is drawn from the population
                 drawn_for = owner + which * len(data.items)
                 for name, share in shares:
-                    breadth = info.schedule.breadth if info.schedule and name in LEANING else 1.0
+                    breadth = schedule.breadth if schedule and name in LEANING else 1.0
                     draw = drawn_for, breadth * is_new, share * value
                     unseen.append(Unseen(entry.predictor, names.index(name), entry.slot, *draw))
             stand_in = _stand_ins(encoding, block, means)[which]
@@ -192,9 +190,12 @@ def predictors(
         for knot, part in [(place.before, 1 - place.share), (place.after, place.share)]:
             column = np.where(is_new, entry.column, block.walk + knot)
             found.append(entry._replace(column=column, value=entry.value * part))
-    side, routing = np.array([e.side for e in found]), routing[:, [e.predictor for e in found]]
-    spans = tuple(slice(*span) for span in means)
-    return Predictors(*stacked(found, len(data)), routing, side, spans, tuple(unseen))
+    has_scales = any(term.is_scale for term in encoding.spec.terms)
+    predictor, side = np.array([(entry.predictor, entry.side) for entry in found]).T
+    routing = np.eye(scales.N_SUMS if has_scales else predictor.max() + 1)[:, predictor]
+    (column, value), spans = stacked(found, len(data)), tuple(slice(*span) for span in means)
+    linear = Predictors(fit, data.index, column, value, routing, side, spans, tuple(unseen))
+    return linear.tangent() if has_scales else linear
 
 
 def _stand_ins(encoding: Encoding, block: Block, means: dict[tuple[int, int], int]) -> Ints:
@@ -257,73 +258,3 @@ def _check_even(encoding: Encoding, data: Comparisons, position: Ints) -> None:
             Option("unknown", "average"),
             " to fill up the smaller side with average players",
         )
-
-
-def linear_table(
-    fit: Estimated, linear: Predictors, index: pd.Index, kind: PairedKind, level: float | None
-) -> pd.DataFrame:
-    """η, or each side's share of it, with bounds at a `level`."""
-    variances = fit.info.spreads.variance
-    if kind == "strength":
-        names, routing = (
-            ["first", "second"],
-            (linear.side == [[0], [1]]) * np.array([[1.0], [-1.0]]),
-        )
-        unseen: Floats = np.zeros((len(index), 2, 2))
-        for part in linear.unseen:
-            side = part.slot % 2
-            unseen[:, side, side] += variances[part.spread] * part.elapsed * part.value**2
-    else:
-        names, routing, unseen = ["eta"], linear.routing, linear.unseen_covariance(variances)
-    # A gap in one side's covariates must not spoil the other side's strength.
-    centre = np.where(routing, linear.terms(fit.estimate.beta)[:, None] * routing, 0).sum(axis=2)
-    table = pd.DataFrame(centre + (linear.offset if kind == "eta" else 0), index, names)
-    if level is None:
-        return table
-    sums = linear.column, linear.value[:, None] * routing
-    return with_bounds(fit, table, sums, unseen, table.add, "number", level)
-
-
-def chance_table(
-    fit: Estimated, linear: Predictors, index: pd.Index, kind: PairedKind, level: float | None
-) -> pd.DataFrame:
-    """The chances of a paired model's levels or outcomes, with bounds at a `level`."""
-    encoding, beta = fit.info.encoding, fit.estimate.beta
-    family, n = encoding.paired_family, encoding.family.n_thresholds
-    eta, unseen = linear.eta(beta)[:, 0], linear.unseen_covariance(fit.info.spreads.variance)
-    variance = unseen[:, 0, 0]
-    if gaussian := fit.estimate.predictive():
-        variance = variance + linear.covariance(gaussian)[:, 0, 0]
-    deviation = np.sqrt(np.maximum(variance, 0))
-    nodes = zip(*normal_nodes(N_NODES if deviation.any() else 1), strict=True)
-    cuts = linear.thresholds(family, beta)
-    chances = np.sum([w * family.probabilities(cuts, eta + z * deviation) for z, w in nodes], 0)
-    table = _as_table(chances, kind, index, encoding.levels)
-    if level is None:
-        return table
-
-    def moved(move: Floats) -> pd.DataFrame:
-        with np.errstate(invalid="ignore"):  # thresholds that cross leave a level no chance
-            thresholds = linear.thresholds(family, beta, move[:, 1:])
-            chances = family.probabilities(thresholds, eta + move[:, 0])
-        return _as_table(np.fmax(chances, 0), kind, index, encoding.levels)
-
-    # The thresholds follow η, as further predictors.
-    column = np.hstack([linear.column, np.tile(np.arange(n), (len(index), 1))])
-    value = np.pad(linear.value[:, None], ((0, 0), (0, n), (0, n)))
-    value[:, 1:, value.shape[2] - n :] = np.eye(n)
-    if linear.of_ties is not None:  # and the tie habit follows those
-        value = np.hstack([value, np.pad(linear.value * linear.of_ties, ((0, 0), (0, n)))[:, None]])
-    n_more = value.shape[1] - 1
-    unseen = np.pad(unseen, ((0, 0), (0, n_more), (0, n_more)))
-    return with_bounds(fit, table, (column, value), unseen, moved, "chance", level)
-
-
-def _as_table(
-    chances: Floats, kind: PairedKind, index: pd.Index, levels: tuple[str, ...]
-) -> pd.DataFrame:
-    if kind == "outcomes":
-        return pd.DataFrame(np.column_stack(as_outcomes(chances)), index, ["win", "draw", "loss"])
-    if kind == "cumulative":
-        chances = np.minimum(chances.cumsum(axis=1), 1.0)
-    return pd.DataFrame(chances, index, list(levels))

@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 
 from ...arrays import Bools, Floats, Ints
 from ...choices import Unknown
-from ...data import Comparisons, find_items
+from ...data import find_items
 from ...data.contests import points_for
 from ...data.slots import Slots
-from ...design.encoding import Block, Encoding
+from ...design.encoding import Block
 from ...errors import DataError, LimitError, ModelError
 from ...inference.gaussian import Gaussian
 from ...parallel import one_blas_thread, random_seeds
@@ -35,8 +35,12 @@ def play_out(
     encoding, rng = fit.info.encoding, np.random.default_rng(random_seeds(seed))
     table, group, ahead, points = season
     items = list(table.index)
-    _check_size(encoding, items, ahead, n, unknown)
-    linear = predictors(fit.info, ahead, unknown, ahead=True).at(fit.estimate.beta)
+    if len(items) > MOST_ITEMS:
+        raise LimitError(f"a season has at most {MOST_ITEMS:,} items, not {len(items):,}")
+    if n * (size := max(len(ahead), len(items))) > MOST_MATCHES:
+        raise LimitError(f"for a season of this size, n must be at most {MOST_MATCHES // size:,}")
+    find_items(encoding.items, items, unknown)  # a misspelt name would become a further item
+    linear = predictors(fit, ahead, unknown, ahead=True)
     if len(lacking := np.flatnonzero(np.isnan(linear.value).any(axis=1))):
         raise DataError(
             f"the fixture in row {ahead.index[lacking[0]]} lacks a covariate that the model uses; "
@@ -48,10 +52,10 @@ def play_out(
     sizes = np.bincount(group)
     places = np.concatenate([np.arange(size) for size in sizes])  # of items in order of group
     counts, total = np.zeros((len(items), sizes.max())), np.zeros(len(items))
-    thresholds = linear.thresholds(encoding.family, fit.estimate.beta)
+    thresholds = linear.thresholds()
     if thresholds.ndim > 1:  # each match has its own, for all seasons
         thresholds = thresholds[:, None]
-    for eta in _draw_predictors(fit, linear, n, len(items), rng):
+    for eta in _draw_predictors(linear, n, len(items), rng):
         tally = np.repeat(table.to_numpy(float).T[..., None], eta.shape[1], axis=-1)
         if contests := ahead.contests:
             n_ahead = draw_places(contests.contest, eta[..., 0], rng)
@@ -79,16 +83,6 @@ def play_out(
     return result.take(best_first).reset_index(drop=True)
 
 
-def _check_size(
-    encoding: Encoding, items: list[str], ahead: Comparisons, n: int, unknown: Unknown
-) -> None:
-    if len(items) > MOST_ITEMS:
-        raise LimitError(f"a season has at most {MOST_ITEMS:,} items, not {len(items):,}")
-    if n * (size := max(len(ahead), len(items))) > MOST_MATCHES:
-        raise LimitError(f"for a season of this size, n must be at most {MOST_MATCHES // size:,}")
-    find_items(encoding.items, items, unknown)  # a misspelt name would become a further item
-
-
 def _incidence(slots: Slots, side: int, place: Ints, n_items: int) -> csr_array:
     """The matrix that sums a value for each match by the items of one side."""
     item, present = place[slots.item[side::2]], slots.present[side::2]
@@ -97,13 +91,14 @@ def _incidence(slots: Slots, side: int, place: Ints, n_items: int) -> csr_array:
 
 
 def _draw_predictors(
-    fit: Estimated, linear: Predictors, n: int, n_items: int, rng: np.random.Generator
+    linear: Predictors, n: int, n_items: int, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """The predictors as (match, season, predictor), for some of the `n` seasons at a time.
 
     As in a forecast, the normal approximation, new items and drift move only η or the two
     scoring rates. A sampler's draws move every predictor.
     """
+    fit, rates = linear.fit, linear.of_rates()
     encoding, gaussian = fit.info.encoding, None if fit.sampled else _gaussian(fit)
     betas, variances = fit.sampled or (fit.estimate.beta[None], fit.info.spreads.variance[None])
     (n_matches, width), n_rates = linear.column.shape, encoding.n_rates
@@ -126,9 +121,8 @@ def _draw_predictors(
         values, vectors = np.linalg.eigh(covariance)
         root = vectors * np.sqrt(np.maximum(values, 0))
         if encoding.family.has_log_rates:  # so that the drawn rates have the estimate as their mean
-            variance = linear.covariance(gaussian).diagonal(axis1=1, axis2=2)
-            shift = variance.T[:n_rates, :, None] / 2
-    unseen = [part for part in linear.unseen if part.predictor < n_rates and part.elapsed.any()]
+            shift = rates.covariance(gaussian).diagonal(axis1=1, axis2=2).T[..., None] / 2
+    unseen = [part for part in rates.unseen if part.elapsed.any()]
     spreads = sorted({part.spread for part in unseen})
     walks = [_Walks([part for part in unseen if part.spread == spread]) for spread in spreads]
 
