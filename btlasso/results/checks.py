@@ -1,141 +1,200 @@
-"""What checks of a fit need: the moments of its rows, and whether a chi-square test holds."""
+"""Checks of a fit against the rows that it was fitted to."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array
 
-from ..arrays import Bools, Floats, Ints, sum_by
-from ..data import row_counts
-from ..design.design import Design
-from ..inference.gaussian import SMALL_RIDGE
-from ..problem.scales import TIE
-from ..problem.smooth import SmoothProblem
+from .. import plots
+from ..arrays import Floats
+from ..choices import Grouping
+from ..data import Comparisons, row_counts
+from ..data.slots import Slots
+from ..errors import DataError, ModelError, Option, check_choice
+from ..families import PairedFamily
+from . import chi_square
 from .base import Estimated
+from .moments import as_typical, directions, moments
+
+_MOST_VALUES = 10  # of a categorical covariate whose indicators are correlated
 
 
-def row_eta(design: Design, beta: Floats) -> Floats:
-    """The predictors of each row in use, with its sides as the data has them."""
-    eta = design.problem.predictors(beta)[0][design.row_of]
-    eta[design.is_mirrored, 0] *= -1
-    return eta
+class Checks(Estimated):
+    """The part of a fitted model that needs its data."""
 
+    def residuals(self, *, data: Comparisons | None = None) -> pd.DataFrame:
+        """Each fitted row's result beside the model's expectation.
 
-def row_thresholds(design: Design, beta: Floats) -> Floats:
-    """The thresholds, for each row in use if they differ."""
-    family, problem = design.encoding.family, design.problem
-    if problem.sums is None or not family.n_thresholds:
-        return beta[: family.n_thresholds]
-    habit = problem.row_sums(beta)[design.row_of, TIE, None]
-    return design.encoding.paired_family.widened(beta[: family.n_thresholds], habit)[0]
+        The result is the first item's, from 1 for the best level in even steps to 0 for the worst.
+        In a goal model it is the goal difference, and in a normal one the margin. In a contest,
+        each place is a choice among those left, and an entrant adds up its wins less its chances.
 
+        Parameters
+        ----------
+        data : the data that was fitted, which a loaded result no longer holds.
 
-def level_shares(design: Design) -> Floats:
-    """How much of each row went to each level. A split draw goes half to either side."""
-    level = design.problem.observed[design.row_of, 0]
-    if design.encoding.family.splits_draws:
-        shares = np.column_stack([1 - level / 2, level / 2])
-    else:
-        shares = np.eye(len(design.encoding.levels))[level.astype(np.intp)]
-    return np.where(design.is_mirrored[:, None], shares[:, ::-1], shares)
+        Returns
+        -------
+        The columns first, second, observed, expected, residual and comparisons, with the data's
+        index. The residual is Pearson's, for a single one of the row's comparisons. Contests have
+        contest, item and place before it.
 
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league()
+        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+        >>> fit.residuals().nsmallest(1, "residual")[["first", "second"]].to_numpy().tolist()
+        [['Linden', 'Willow']]
+        """
+        design = self.fitter_for(data, "residuals").design
+        observed, expected, variance = moments(design, self.estimate.beta)
+        data = design.usable.data
+        names = data.slots.names(data.items)
+        columns = {
+            "first": names[0],
+            "second": names[-1],
+            "observed": observed,
+            "expected": expected,
+            "residual": (observed - expected) / np.sqrt(variance),
+            "comparisons": row_counts(data).astype(int),
+        }
+        if data.contests:
+            entrants = replace(data, covariates={}).to_frame()[["contest", "item", "place"]]
+            return entrants.assign(**{name: columns[name] for name in ("residual", "comparisons")})
+        return pd.DataFrame(columns, data.index)
 
-def moments(design: Design, beta: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each row's result for the first item, with its expectation and variance."""
-    family, data = design.encoding.family, design.usable.data
-    if design.source is not None:
-        return _of_entrants(design.problem, design.source, len(data), beta)
-    expected, variance = family.result_moments(row_thresholds(design, beta), row_eta(design, beta))
-    if family.reads_scores or family.has_unit:
-        assert data.margin is not None
-        return data.margin, expected, variance
-    shares, weight = level_shares(design), design.usable.weight
-    observed = shares @ np.linspace(1, 0, shares.shape[1])
-    if family.splits_draws:  # half a win varies less than a win or a loss
-        lost = float(weight @ (observed * (1 - observed)) / (weight @ variance))
-        variance *= max(1 - lost, 0.01)
-    return observed, expected, np.maximum(variance, np.finfo(float).eps)
+    def misfit(self, by: Grouping = "item", *, data: Comparisons | None = None) -> pd.DataFrame:
+        """How erratic each item's results or each subject's answers are, the most erratic first.
 
+        `outfit` is the mean of the squared `residuals`. `infit` weighs them by their variance, so
+        that one upset counts for less. Both are near 1 where the model holds. For a subject, only
+        the side that an answer takes counts, so a habit of ties or of strong words does not.
 
-def _of_entrants(
-    problem: SmoothProblem, source: Ints, n_entrants: int, beta: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """An entrant's result is its score: the places that it took, less its chances of them."""
-    eta, tangent = problem.predictors(beta)
-    found, along = problem.derivatives(eta, tangent), problem.along(tangent)
-    score = -along.own_slope(found.slope)[:, 0]
-    score[n_entrants:] *= -1  # these rows choose the worst
-    variance = sum_by(source, along.own_curvature(found.curvature)[:, 0, 0])
-    return sum_by(source, score), np.zeros(n_entrants), np.maximum(variance, np.finfo(float).eps)
+        Parameters
+        ----------
+        by : "item", or "subject" for judges.
+        data : the data that was fitted, which a loaded result no longer holds.
 
+        Returns
+        -------
+        The columns item or subject, infit, outfit and comparisons. Contests have no outfit, since
+        an entrant's variance depends on how long it stayed without a place.
 
-def chi_square_obstacle(fit: Estimated, design: Design) -> str:
-    """Why twice the log-likelihood does not follow a chi-square, if it does not."""
-    info, estimate = fit.info, fit.estimate
-    reasons = {
-        "a penalty shaped the fit": estimate.is_selected or (design.spec.ridge or 0) > SMALL_RIDGE,
-        "some terms are pooled": bool(info.spread_names),
-        "some estimates are unbounded": bool(info.unbounded),
-        "a subject's comparisons are not independent": bool(design.units.groupings),
-        "the rows have weights": design.usable.importance is not None,
-        "a proxy stands in for goals": bool(design.spec.proxy),
-        "draws count as half wins": design.needs_sandwich,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), "")
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league()
+        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+        >>> round(float(fit.misfit()["infit"].mean()), 1)
+        1.0
+        """
+        design = self.fitter_for(data, "misfit").design
+        check_choice("by", by, get_args(Grouping))
+        data, weight = design.usable.data, design.usable.weight
+        if by == "item":
+            names, owners = pd.Index(data.items), data.slots
+        elif data.subject is not None:
+            names = pd.Index(data.subjects or range(data.subject.max() + 1))
+            owners = Slots(data.subject[None])
+        else:
+            raise DataError("the data does not say who compared; read it with ", Option("subject"))
 
+        def total(values: Floats) -> Floats:
+            return owners.totals(values, len(names))
 
-def patterns(design: Design) -> tuple[Ints, Bools]:
-    """Each row's pattern of pair, venue and covariates, and whether the row is its mirror image."""
-    data = design.usable.data
-    is_neutral = np.full(len(data), not data.ordered) | (data.neutral is not None and data.neutral)
-    is_mirrored = is_neutral & np.greater(*data.slots.lineups())
-    used = (data.covariates[name] for name in design.spec.covariates)
-    covariates = [own.sides for own in used if not own.teammates]  # traits go with the players
-    keys = [is_neutral, *([data.time] if design.spec.drifts else [])]
-    for sides in [tuple(data.slots.lineups()), *covariates]:
-        keys += list(np.where(is_mirrored, sides[::-1], sides))
-    table = pd.DataFrame(dict(enumerate(keys)))
-    return table.groupby(list(table), sort=False).ngroup().to_numpy(), is_mirrored
+        has_levels = isinstance(design.encoding.family, PairedFamily) and not data.contests
+        measure = directions if by == "subject" and has_levels else moments
+        beta = self.estimate.beta
+        beta = as_typical(design.encoding, beta) if by == "subject" else beta
+        observed, expected, variance = measure(design, beta)
+        weight = weight * (variance > 0)
+        squares = weight * (observed - expected) ** 2
+        counted = np.where(total(weight) > 0, 1.0, np.nan)  # a judge may only ever call ties
+        columns = {
+            by: names,
+            "infit": counted * total(squares) / total(weight * variance),
+            "outfit": counted * total(squares / np.where(weight > 0, variance, 1)) / total(weight),
+            "comparisons": total(row_counts(data)).astype(int),
+        }
+        if data.contests:
+            del columns["outfit"]
+            if by == "subject":
+                size = data.contests.sizes[data.contests.contest]
+                columns["comparisons"] = total(row_counts(data) / size).round().astype(int)
+        return pd.DataFrame(columns).sort_values("infit", ascending=False, ignore_index=True)
 
+    def correlations(self, *, data: Comparisons | None = None) -> pd.DataFrame:
+        """The correlations of the model's covariates, over both sides of the fitted rows.
 
-def have_same_rows(one: Design, other: Design) -> bool:
-    """Whether two designs hold the same comparisons with the same results."""
-    a, b = one.usable.data, other.usable.data
-    family = one.encoding.family
-    result = "scores" if family.reads_scores else "margin" if family.has_unit else "outcome"
-    fields = ["items", "whole_sides", "first", result]
-    is_same = all(np.array_equal(getattr(a, name), getattr(b, name)) for name in fields)
-    if a.contests or b.contests:
-        results = zip((a.contests or (None,))[:3], (b.contests or (None,))[:3], strict=False)
-        is_same = is_same and all(np.array_equal(np.asarray(x), np.asarray(y)) for x, y in results)
-    return is_same and np.array_equal(row_counts(a), row_counts(b))
+        A categorical covariate enters by its indicators, unless it has more than ten values.
 
+        Parameters
+        ----------
+        data : the data that was fitted, which a loaded result no longer holds.
 
-def is_nested(inner: Design, outer: Design) -> bool:
-    """Whether `outer` can give the predictors that `inner` has at some random coefficients."""
-    from scipy.sparse.linalg import lsmr
+        Returns
+        -------
+        A square table.
 
-    if inner.problem.sums is not None or outer.problem.sums is not None:  # no regression shows it
-        ours, theirs = (
-            {(b.name, type(b.term), b.term.per_item) for b in d.encoding.blocks}
-            for d in (inner, outer)
-        )
-        return ours <= theirs
-    beta = np.random.default_rng(0).standard_normal(inner.problem.size) / inner.magnitude
-    beta[-1] = 0.0
-    target, problem = inner.problem.eta(beta)[inner.row_of], outer.problem
-    target[inner.is_mirrored != outer.is_mirrored] *= -1
-    # Both fits have the same thresholds, so only η can differ between them.
-    n_predictors = 1 if inner.encoding.family.n_thresholds else target.shape[1]
-    target, is_kept = target[:, :n_predictors].ravel(), problem.predictor < n_predictors
-    row = np.arange(len(outer.row_of))[:, None] * n_predictors + problem.predictor[is_kept]
-    column, value = (
-        part[:, is_kept][outer.row_of].ravel() for part in (problem.column, problem.value)
-    )
-    matrix = csr_array((value, (row.ravel(), column)), (len(target), problem.size))[:, :-1]
-    if contests := outer.usable.data.contests:  # only the differences within a contest count
-        leader = contests.leading[contests.contest]
-        matrix, target = matrix - matrix[leader], target - target[leader]
-    norms = np.sqrt(matrix.power(2).sum(axis=0))
-    matrix = matrix @ diags_array(1 / np.where(norms > 0, norms, 1))
-    fitted = matrix @ lsmr(matrix, target, atol=1e-12, btol=1e-12, maxiter=20 * problem.size)[0]
-    return bool(np.linalg.norm(fitted - target) <= 1e-6 * np.linalg.norm(target))
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league()
+        >>> fit = bt.Model(bt.GlobalEffect("Distance", "BallPossession")).fit(season)
+        >>> float(fit.correlations().loc["Distance", "BallPossession"].round(2))
+        -0.15
+        """
+        design = self.fitter_for(data, "correlations").design
+        data, columns = design.usable.data, {}
+        for scaling in [block.scaling for block in design.encoding.blocks if block.scaling]:
+            is_one_column = scaling.label is not None or not scaling.labels
+            if is_one_column and len(scaling.labels) <= _MOST_VALUES:
+                covariate = data.covariates[scaling.covariate]
+                sides = np.resize(covariate.sides, data.slots.item.shape).ravel()
+                columns[scaling.name] = scaling.read(covariate, sides, allow_new=False)
+        if len(columns) < 2:
+            raise ModelError("correlations need a model with at least two covariates")
+        weight = design.usable.weight * data.slots.present
+        matrix = np.cov([*columns.values()], aweights=weight.ravel())
+        deviation = np.sqrt(matrix.diagonal())
+        return pd.DataFrame(matrix / deviation / deviation[:, None], [*columns], [*columns])
+
+    def plot_correlations(
+        self, *, data: Comparisons | None = None, ax: plots.Axes | None = None
+    ) -> plots.Figure:
+        """`correlations` as a heat map."""
+        return plots.heatmaps.plot_correlations(self.correlations(data=data), ax=ax)
+
+    def likelihood_ratio(self, other: Estimated, *, data: Comparisons | None = None) -> pd.Series:
+        """Test whether the terms that one fit has beyond the other are needed.
+
+        Both must be maximum likelihood fits to the same independent, unweighted comparisons.
+        For any other fit, there is `tests`.
+
+        Parameters
+        ----------
+        other : the same model with more terms, or with fewer.
+        data : the data that was fitted, which a loaded result no longer holds.
+
+        Returns
+        -------
+        statistic, df and p_value.
+
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league()
+        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+        >>> plain = bt.Model(bt.Abilities()).fit(season)
+        >>> fit.likelihood_ratio(plain).round(3).to_dict()
+        {'statistic': 10.642, 'df': 1.0, 'p_value': 0.001}
+        """
+        if not isinstance(other, Checks):
+            raise ModelError(f"likelihood_ratio takes another fit, not a {type(other).__name__}")
+        small, large = sorted([self, other], key=lambda each: each.estimate.df())
+        inner, outer = (each.fitter_for(data, "likelihood_ratio").design for each in (small, large))
+        return chi_square.likelihood_ratio(small, large, inner, outer)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from .. import plots
 from ..arrays import Floats, Ints, sum_by
-from ..data import find_items
+from ..choices import LEVEL, ContrastScale
+from ..data import Comparisons, find_items
 from ..design.design import Design
 from ..design.encoding import Block
 from ..design.lineups import is_per_player
 from ..design.terms import GlobalEffect
-from ..errors import LimitError, ModelError, Option, Phrase, suggestion
+from ..errors import LimitError, ModelError, Option, Phrase, check_choice, check_level, suggestion
 from ..families.paired import as_outcomes
 from ..inference.posterior import LARGEST_EXACT
 from ..inference.ranks import MOST_PAIRED
@@ -27,8 +29,81 @@ from .strengths import Strengths
 from .uncertainty import COLUMNS, NO_ERRORS, coefficient_variances, of_sums, uncertainty
 
 Reference: TypeAlias = str | Mapping[str, str | None] | None
-STRENGTH = "Ability"
+_STRENGTH = "Ability"
 _STEP = 1e-5  # of the numerical derivatives
+
+
+class Contrasts(Estimated):
+    """The part of a fitted model that compares the levels of its terms."""
+
+    def contrasts(
+        self,
+        term: str | Iterable[str] = _STRENGTH,
+        reference: Reference = None,
+        scale: ContrastScale = "logit",
+        *,
+        level: float = LEVEL,
+        data: Comparisons | None = None,
+    ) -> pd.DataFrame:
+        """Differences between the items, or the values of a category, in the covariate's own units.
+
+        Parameters
+        ----------
+        term : one term or several. "Ability" compares the strengths of `ranking`. A number with one
+            effect for all items has one row: the effect of one more unit.
+        reference : the item or value to compare the others with, or a mapping from terms to theirs.
+            Without one, all pairs of a term are compared, and Šidák's intervals and p-values allow
+            for their number.
+        scale : "logit" is the model's own. "probability" is the average change in the chance of
+            being chosen (the AMCE). The average is over both sides of all fitted comparisons: the
+            side gets each value in turn, and keeps its rival and all else. A draw counts half.
+            In contests, it is the chance of coming first, over all entrants.
+        level : the coverage of the intervals.
+        data : for "probability", the data that was fitted, which a loaded result no longer holds.
+
+        Returns
+        -------
+        The columns term, item, estimate, std_error, lower, upper and p_value. Among all pairs, an
+        item reads "a − b".
+
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league(n_teams=6)
+        >>> fit = bt.Model(bt.Order(), bt.Abilities()).fit(season)
+        >>> len(fit.contrasts()), len(fit.contrasts(reference="Elm", scale="probability"))
+        (15, 5)
+        """
+        check_level(level)
+        check_choice("scale", scale, get_args(ContrastScale))
+        names = [term] if isinstance(term, str) else list(term)
+        if not isinstance(reference, Mapping):
+            reference = dict.fromkeys(names, reference)
+        if stray := [name for name in reference if name not in names]:
+            raise ModelError(f"{stray[0]!r} has a reference, so list it among the terms too")
+        design = self.fitter_for(data, "contrasts").design if scale == "probability" else None
+        parts = [
+            _differences(self, levels, reference.get(name), design, level)
+            for name in names
+            for levels in _levels_of(self, name)
+        ]
+        if not parts:
+            raise ModelError("name at least one term to compare")
+        return pd.concat(parts, ignore_index=True)
+
+    def plot_contrasts(
+        self,
+        term: str | Iterable[str] = _STRENGTH,
+        reference: Reference = None,
+        scale: ContrastScale = "logit",
+        *,
+        level: float = LEVEL,
+        data: Comparisons | None = None,
+        ax: plots.Axes | None = None,
+    ) -> plots.Figure:
+        """`contrasts` as a forest plot."""
+        table = self.contrasts(term, reference, scale, level=level, data=data)
+        return plots.intervals.plot_contrasts(table, reference, scale, ax=ax)
 
 
 class _Levels(NamedTuple):
@@ -42,10 +117,10 @@ class _Levels(NamedTuple):
     block: Block | None = None  # None for the items' strengths
 
 
-def levels_of(fit: Estimated, term: str) -> Iterator[_Levels]:
+def _levels_of(fit: Estimated, term: str) -> Iterator[_Levels]:
     """The levels of a term. One with an effect per item has a set for each of its columns."""
     encoding = fit.info.encoding
-    if term == STRENGTH and encoding.schema.has_names:
+    if term == _STRENGTH and encoding.schema.has_names:
         strengths = Strengths(fit.info)
         names = tuple(encoding.items[item] for item in strengths.items)
         yield _Levels(term, names, strengths.column, strengths.value, strengths.component)
@@ -54,26 +129,14 @@ def levels_of(fit: Estimated, term: str) -> Iterator[_Levels]:
     if not blocks:
         raise ModelError(f"the model has no term {term!r}; {suggestion(term, encoding.sources)}")
     if not blocks[0].term.per_item:
-        yield _of_values(blocks[0].source, encoding.sources[blocks[0].source])
+        first, (column, value) = blocks[0], tables.by_value(encoding.sources[blocks[0].source])
+        names = first.scaling.labels if first.scaling else ()
+        yield _Levels(first.source, names, column, value, np.zeros(len(column), int), first)
         return
     for block in blocks:
         value = np.full((len(encoding.items), 1), 1 / tables.shown_scale(block, per_unit=True))
         component = tables.components(encoding, block)
         yield _Levels(block.name, encoding.items, block.positions[:, None], value, component, block)
-
-
-def _of_values(term: str, blocks: list[Block]) -> _Levels:
-    """The values of a covariate with one effect for all items. One without a column has none."""
-    first = blocks[0]
-    labels = first.scaling.labels if first.scaling else ()
-    column, value = np.full(len(labels) or 2, first.start), np.zeros(len(labels) or 2)
-    if first.is_compact:
-        column, value = first.positions, value + 1
-    else:
-        for block in blocks:
-            at = labels.index(block.scaling.label) if block.scaling and labels else 1
-            column[at], value[at] = block.start, 1 / tables.shown_scale(block, per_unit=True)
-    return _Levels(term, labels, column[:, None], value[:, None], np.zeros_like(column), first)
 
 
 def _pairs(levels: _Levels, reference: str | None) -> tuple[Ints, Ints, list[str]]:
@@ -95,7 +158,7 @@ def _pairs(levels: _Levels, reference: str | None) -> tuple[Ints, Ints, list[str
     return one, np.full(len(one), base), [names[a] for a in one]
 
 
-def differences(
+def _differences(
     fit: Estimated, levels: _Levels, reference: str | None, design: Design | None, level: float
 ) -> pd.DataFrame:
     """The differences of one set of levels, as probabilities if there is a `design`."""
@@ -131,18 +194,19 @@ def _chances(design: Design, levels: _Levels, beta: Floats) -> tuple[Floats, Flo
     """Each level's average chance of being chosen, and its gradient."""
     encoding, data, block = design.encoding, design.usable.data, levels.block
     is_of_side = block is None or isinstance(block.term, GlobalEffect)
+    option = Option("contrast_scale", "probability", python='scale="probability"')
     if encoding.n_rates > 1 or encoding.spec.drifts or not is_of_side:
         raise ModelError(
             "only the fixed strengths and the global effects of a paired model have an average "
             "chance of being chosen; leave out ",
-            Option("contrast_scale", "probability", python='scale="probability"'),
+            option,
         )
     name = block.scaling.covariate if block and block.scaling else ""
     if data.slots.are_lineups and (block is None or is_per_player(block.term, data, name)):
         raise ModelError(
             "in line-ups a whole side is chosen, so a player has no average chance of it; predict "
             "the line-ups in question, or leave out ",
-            Option("contrast_scale", "probability", python='scale="probability"'),
+            option,
         )
     if encoding.n_shown > LARGEST_EXACT:
         raise LimitError(f"probabilities take at most {LARGEST_EXACT:,} coefficients")

@@ -7,16 +7,13 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from .. import plots
-from ..arrays import Floats, sum_by
 from ..choices import LEVEL, ContestKind, Measure, PairedKind, Unknown
-from ..data import Comparisons, row_counts
+from ..data import Comparisons
 from ..errors import ModelError, Option, check_choice
 from ..report import Section
-from . import tables
-from .checks import chi_square_obstacle, level_shares, patterns, row_eta, row_thresholds
+from . import chi_square, tables
 from .fitted import Fitted
 from .forecasts.contests import first_table
 from .forecasts.lines import Lines
@@ -26,11 +23,6 @@ from .forecasts.prediction import NewRows, predictors, read_rows
 from .judges import judge_table
 from .text.sections import fit_sections
 from .text.wording import extent, measures
-
-# With fewer comparisons for each pattern and level, the deviance is nowhere near a chi-square.
-_FEWEST_PER_CELL = 2
-# Cochran's rule: at most a fifth of the expected counts should be below five.
-_SMALL_COUNT, _SHARE_SMALL = 5, 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -208,39 +200,7 @@ class Fit(Fitted):
                 "a normal model learns its deviation from the residuals, so their size cannot test "
                 "it; see residuals() and misfit()"
             )
-        design, estimate = self.fitter_for(data, "goodness").design, self.estimate
-        if design.usable.data.contests:
-            raise ModelError(
-                "contests have too many possible results to count how often each came up; see "
-                "misfit(), or test further terms with likelihood_ratio()"
-            )
-        pattern, is_mirrored = patterns(design)
-
-        def by_pattern(shares: Floats) -> Floats:
-            shares = np.where(is_mirrored[:, None], shares[:, ::-1], shares)
-            return np.column_stack(
-                [sum_by(pattern, design.usable.weight * level) for level in shares.T]
-            )
-
-        observed = by_pattern(level_shares(design))
-        family, eta = design.encoding.paired_family, row_eta(design, estimate.beta)[:, 0]
-        expected = by_pattern(family.probabilities(row_thresholds(design, estimate.beta), eta))
-        deviance = 2 * float(scipy.special.rel_entr(observed, expected).sum())
-        # A level that neither side ever had gets no probability, and so no degree of freedom.
-        expected = expected[:, (observed + observed[:, ::-1]).any(axis=0)]
-        df = expected.size - len(expected) - estimate.df()
-        obstacle = chi_square_obstacle(self, design)
-        if row_counts(design.usable.data).sum() < _FEWEST_PER_CELL * expected.size:
-            obstacle = "too few comparisons share a pair and its covariates"
-        elif df <= 0:
-            obstacle = "the model has a coefficient for every pattern"
-        name = f"no p-value, as {obstacle}" if obstacle else "goodness of fit"
-        if not obstacle and (share := (expected < _SMALL_COUNT).mean()) > _SHARE_SMALL:
-            name = (
-                f"a rough p-value, as {share:.0%} of the expected counts are below {_SMALL_COUNT}"
-            )
-        p_value = np.nan if obstacle else scipy.special.chdtrc(df, max(deviance, 0))
-        return pd.Series({"deviance": deviance, "df": df, "p_value": p_value}, name=name)
+        return chi_square.goodness(self, self.fitter_for(data, "goodness").design)
 
     def refit(self, data: Comparisons | None = None, *, prune: bool = False) -> Fit:
         """Fit this fit's groups and zeros again without the penalty, which lifts the shrinkage.

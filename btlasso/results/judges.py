@@ -1,4 +1,4 @@
-"""Each judge's side bias, tie habit and weight, and the answers that go against the ranking."""
+"""Each judge's side bias, tie habit and weight, as a table and in a report."""
 
 from __future__ import annotations
 
@@ -6,18 +6,14 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults, plots
-from ..arrays import Floats, Ints
 from ..choices import LEVEL
-from ..design.design import Design
 from ..design.encoding import Block, Encoding
 from ..design.scale_terms import Discrimination, TieEffect
 from ..design.terms import Order, OrderEffect
 from ..errors import ModelError, Option, check_level, listing, suggestion
-from ..families.paired import as_outcomes
 from ..report import Section
 from .base import Estimated
-from .checks import level_shares, row_eta
-from .tables import shown_scale
+from .tables import by_value
 from .uncertainty import of_sums
 
 _COLUMNS = {OrderEffect: "side_bias", TieEffect: "tie_habit", Discrimination: "weight"}
@@ -40,7 +36,11 @@ def judge_table(fit: Estimated, by: str | None, level: float) -> pd.DataFrame:
     if scaling.counts is not None:
         table["comparisons"] = scaling.counts.astype(int)
     for name, blocks in habits.items():
-        column, value = _sums(encoding, blocks)
+        column, value = by_value(blocks)
+        for block in encoding.blocks:  # a side bias includes the common one
+            if name == "side_bias" and isinstance(block.term, Order) and not block.term.per_item:
+                column = np.insert(column, 0, block.start, axis=1)
+                value = np.insert(value, 0, 1.0, axis=1)
         centre = (estimate.beta[column] * value).sum(axis=1)
         numbers = np.column_stack([centre, of_sums(estimate, column, value, level)[:, 1:3]])
         if name == "tie_habit":
@@ -77,24 +77,6 @@ def _habits(encoding: Encoding, by: str | None) -> dict[str, list[Block]]:
     return found[by]
 
 
-def _sums(encoding: Encoding, blocks: list[Block]) -> tuple[Ints, Floats]:
-    """Judge j's effect is Σ_c value[j, c] β[column[j, c]]. A side bias includes the common one."""
-    first = blocks[0]
-    assert first.scaling is not None
-    labels = first.scaling.labels
-    column, value = np.full((len(labels), 2), first.start), np.zeros((len(labels), 2))
-    if first.is_compact:
-        column[:, 0], value[:, 0] = first.positions, 1.0
-    for block in blocks:
-        if block.scaling and block.scaling.label is not None:
-            at = labels.index(block.scaling.label)
-            column[at, 0], value[at, 0] = block.start, 1 / shown_scale(block)
-    for block in encoding.blocks:
-        if first.term.is_order and isinstance(block.term, Order) and not block.term.per_item:
-            column[:, 1], value[:, 1] = block.start, 1.0
-    return column, value
-
-
 def about_flags(table: pd.DataFrame, by: str) -> list[str]:
     """A sentence on whom a `judge_table` flags, if it has weights."""
     if "flag" not in table:
@@ -122,26 +104,3 @@ def judge_sections(fit: Estimated, figures: bool) -> list[Section]:
         title = "Judges" if len(judged) == 1 else f"Judges by {by}"
         sections.append(Section(title, paragraphs, [table], drawn))
     return sections
-
-
-def as_typical(encoding: Encoding, beta: Floats) -> Floats:
-    """The coefficients without the scales, whose weights would explain any answers away."""
-    beta = beta.copy()
-    for block in encoding.blocks:
-        if block.term.is_scale:
-            beta[block.span] = 0.0
-    return beta
-
-
-def directions(design: Design, beta: Floats) -> tuple[Floats, Floats, Floats]:
-    """Whether the first item won each row, with that event's chance and variance.
-
-    Only the side that an answer takes can go against the ranking. So a tie has zeros, a margin
-    counts for nothing, and the chance is that given that the answer is no tie.
-    """
-    family, eta = design.encoding.paired_family, row_eta(design, beta)[:, 0]
-    win, _, loss = as_outcomes(family.probabilities(beta[: family.n_thresholds], eta))
-    won, _, lost = as_outcomes(level_shares(design))
-    is_decided, chance = won != lost, win / np.maximum(win + loss, np.finfo(float).tiny)
-    variance = np.maximum(chance * (1 - chance), np.finfo(float).eps)
-    return won * is_decided, chance * is_decided, variance * is_decided

@@ -28,53 +28,89 @@ _MOST_LEVELS = 32  # of unconnected groups; the items of any smaller ones vary a
 _N_GAPS = 100
 
 
-@one_blas_thread()
-def next_pairs(
-    fit: Estimated, n: int, top: int | None, new: Names, among: Names | None, exclude: Pairs | None
-) -> pd.DataFrame:
-    """See `Fitted.next_pairs`."""
-    check_number("n", n, 1, whole=True)
-    if fit.info.encoding.schema.lineups:
-        raise ModelError(
-            "the next pairs are single items, and this fit is of line-ups; to choose among "
-            "matches, predict them with ",
-            Option("level", 0.95),
-            " and play those with the widest intervals",
-        )
-    if n > MOST_PAIRS:
-        raise LimitError(f"a batch has at most {MOST_PAIRS:,} pairs; lower ", Option("n"))
-    # Each batch of a study has its own draws, so that no item is always put first.
-    rng = np.random.default_rng([SEED, fit.info.n_obs])
-    known = fit.info.encoding.items
-    names = (*known, *_unknown(known, new))
-    items = np.arange(len(names))
-    if among is not None:
-        items = np.union1d(_find(names, _listed(among), "among"), items[len(known) :])
-    if len(items) < 2:
-        raise ModelError(Option("among"), " must name at least two items")
-    items = rng.permutation(items)  # so that names do not decide between equals
+class Planning(Estimated):
+    """The part of a fitted model that plans further comparisons."""
 
-    beliefs, group = _with_strangers(_beliefs(fit, rng), fit.info.encoding.component, len(names))
-    beliefs = Beliefs._make(part[items] for part in beliefs)
-    weight: Floats = np.ones(len(items))
-    if top is not None:
-        check_number("top", top, 1, whole=True)
-        if top >= len(items):
+    @one_blas_thread()
+    def next_pairs(
+        self,
+        n: int,
+        top: int | None = None,
+        *,
+        new: Names = (),
+        among: Names | None = None,
+        exclude: Pairs | None = None,
+    ) -> pd.DataFrame:
+        """The comparisons that are expected to say most about the strengths of `ranking`.
+
+        Pairs that join unconnected groups or new items come first. A study whose pairs are chosen
+        in this way is adaptive, so fit it with ``Abilities(pairing="adaptive")``.
+
+        Parameters
+        ----------
+        n : the number of pairs. None comes twice, unless there are fewer than `n` to choose from.
+        top : aim at finding the best so many items, and not at the strengths of all.
+        new : items that have not been compared yet.
+        among : choose only among these items and the new ones, as when others have retired.
+        exclude : pairs to leave out, either way round: rows as for `predict`, or pairs of names.
+
+        Returns
+        -------
+        The columns first and second, in the order of choice. Each item is first as often as
+        second, give or take one.
+
+        Examples
+        --------
+        >>> import btlasso as bt
+        >>> season, _ = bt.datasets.simulate_league()
+        >>> fit = bt.Model(bt.Abilities()).fit(season)
+        >>> "Yucca" in fit.next_pairs(5, new="Yucca").loc[0].tolist()
+        True
+        """
+        check_number("n", n, 1, whole=True)
+        if self.info.encoding.schema.lineups:
             raise ModelError(
-                f"there are only {counted(len(items), 'item')}; lower ", Option("top", top)
+                "the next pairs are single items, and this fit is of line-ups; to choose among "
+                "matches, predict them with ",
+                Option("level", 0.95),
+                " and play those with the widest intervals",
             )
-        weight = doubt_about_top(beliefs, top)
-    place = np.full(len(names), -1)
-    place[items] = np.arange(len(items))
-    excluded = place[_excluded(fit, names, exclude)]
-    information = _information(fit, float(np.ptp(beliefs.mean)) + fit.info.encoding.unit)
-    selection = Selection(
-        beliefs, weight, information, group[items], excluded[:, (excluded >= 0).all(axis=0)]
-    )
-    if not selection.n_partners.any():
-        raise ModelError(Option("exclude"), " leaves no pair to choose; list fewer pairs there")
-    pairs = items[balance_sides(selection.choose(n), rng)]
-    return pd.DataFrame(np.array(names, object)[pairs], columns=["first", "second"])
+        if n > MOST_PAIRS:
+            raise LimitError(f"a batch has at most {MOST_PAIRS:,} pairs; lower ", Option("n"))
+        # Each batch of a study has its own draws, so that no item is always put first.
+        rng = np.random.default_rng([SEED, self.info.n_obs])
+        known = self.info.encoding.items
+        names = (*known, *_unknown(known, new))
+        items = np.arange(len(names))
+        if among is not None:
+            items = np.union1d(_find(names, _listed(among), "among"), items[len(known) :])
+        if len(items) < 2:
+            raise ModelError(Option("among"), " must name at least two items")
+        items = rng.permutation(items)  # so that names do not decide between equals
+
+        beliefs, group = _with_strangers(
+            _beliefs(self, rng), self.info.encoding.component, len(names)
+        )
+        beliefs = Beliefs._make(part[items] for part in beliefs)
+        weight: Floats = np.ones(len(items))
+        if top is not None:
+            check_number("top", top, 1, whole=True)
+            if top >= len(items):
+                raise ModelError(
+                    f"there are only {counted(len(items), 'item')}; lower ", Option("top", top)
+                )
+            weight = doubt_about_top(beliefs, top)
+        place = np.full(len(names), -1)
+        place[items] = np.arange(len(items))
+        excluded = place[_excluded(self, names, exclude)]
+        information = _information(self, float(np.ptp(beliefs.mean)) + self.info.encoding.unit)
+        selection = Selection(
+            beliefs, weight, information, group[items], excluded[:, (excluded >= 0).all(axis=0)]
+        )
+        if not selection.n_partners.any():
+            raise ModelError(Option("exclude"), " leaves no pair to choose; list fewer pairs there")
+        pairs = items[balance_sides(selection.choose(n), rng)]
+        return pd.DataFrame(np.array(names, object)[pairs], columns=["first", "second"])
 
 
 def _listed(names: Names) -> list[str]:

@@ -60,6 +60,22 @@ def as_shown(encoding: Encoding, table: pd.DataFrame, per_unit: bool = False) ->
     return table.assign(**table.filter(SIZES).div(scale, axis=0))
 
 
+def by_value(blocks: list[Block]) -> tuple[Ints, Floats]:
+    """For a covariate with one effect for all items: value r has value[r, 0] β[column[r, 0]].
+
+    A number has the values 0 and 1. A value without a block has no effect.
+    """
+    first = blocks[0]
+    names = first.scaling.labels if first.scaling else ()
+    if first.is_compact:
+        return first.positions[:, None], np.ones((len(names), 1))
+    column, value = np.full((len(names) or 2, 1), first.start), np.zeros((len(names) or 2, 1))
+    for block in blocks:
+        at = names.index(block.scaling.label) if block.scaling and names else 1
+        column[at], value[at] = block.start, 1 / shown_scale(block, per_unit=True)
+    return column, value
+
+
 def components(encoding: Encoding, block: Block) -> Ints:
     """For each of a block's coefficients, the connected group within which it can be compared."""
     return encoding.component if block.term.sum_zero else np.zeros(block.stop - block.start, int)
