@@ -84,7 +84,7 @@ def first_table(linear: Predictors, contests: Contests, level: float | None) -> 
     table = np.full((len(eta), len(names)), np.nan)
     if not is_known.any():
         return pd.DataFrame(table, linear.index, names)
-    rivalry = Rivalry.at(contests.take(is_known).contest, eta[is_known])
+    rivalry = Rivalry.at(contests.take(np.flatnonzero(is_known)).contest, eta[is_known])
     column = np.minimum(linear.column[is_known], len(estimate.beta) - 1)
     value, unseen = linear.value[is_known], linear.unseen_covariance()[is_known, 0, 0]
     variances = _from_means(estimate.predictive(), column, value, unseen, rivalry)
