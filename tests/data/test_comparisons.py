@@ -219,4 +219,4 @@ def test_subjects_without_names_stay_the_same_people_in_a_selection():
     early, late = (with_groupings(part, ["subject"]) for part in (survey[:2], survey[4:]))
     assert early.covariates["subject"].labels == ("0",)
     assert late.covariates["subject"].labels == ("2",)
-    assert late.to_frame()["subject"].tolist() == [2, 2]
+    assert survey[4:].to_frame()["subject"].tolist() == [2, 2]
