@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import accumulate, chain, compress
 from typing import Any, get_args
 from unicodedata import normalize
@@ -30,7 +31,7 @@ _UNDERSCORE, _FULL_STOP = re.compile(r"_(?<=\w_)(?=\w)"), re.compile(r"(?m)\.$(?
 # How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
 _GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)
-_MANY_ROWS, _PROBED = 2**16, 2**12
+_MANY_ROWS, _BATCH, _PROBED = 2**16, 2**15, 2**12
 EXACT_BELOW = 2**53  # from here on, floats skip whole numbers
 
 
@@ -88,7 +89,14 @@ class Coded:
         """Give each row the entry of `per_value` that belongs to its value."""
         lookup = np.empty(len(self.values) + 1, dtype)
         lookup[:-1], lookup[-1] = per_value, missing
-        return lookup.take(self.codes, mode="wrap")
+        if self.codes.size <= _BATCH:
+            return lookup.take(self.codes, mode="wrap")
+        # NumPy first copies the codes to its widest type, and fresh memory is slow.
+        codes, spread = self.codes.ravel(), np.empty(self.codes.size, dtype)
+        for start in range(0, len(codes), _BATCH):
+            rows = slice(start, start + _BATCH)
+            lookup.take(codes[rows], mode="wrap", out=spread[rows])
+        return spread.reshape(self.codes.shape)
 
     def decoded(self) -> Any:
         """Each row's own value, or None."""
@@ -96,17 +104,41 @@ class Coded:
 
 
 def _factorised(cells: Any) -> tuple[Ints, Any]:
-    """As `pd.factorize`. A long column that repeats a few of Python's objects goes by address."""
+    """As `pd.factorize`, and quicker for a long column of Python's objects."""
     # pandas would size its hash table for as many values as rows, which slows a long column.
     factorize = partial(pd.factorize, size_hint=min(len(cells), _MANY_ROWS))
-    is_long = isinstance(cells, np.ndarray) and cells.dtype == object and len(cells) > _MANY_ROWS
-    if not is_long or len(set(map(id, cells[:_PROBED]))) > _PROBED // 2:
+    if not (isinstance(cells, np.ndarray) and cells.dtype == object and len(cells) > _MANY_ROWS):
         return factorize(cells)
+    if len(set(map(id, cells[:_PROBED]))) > _PROBED // 2:
+        return _factorised_text(cells) or factorize(cells)
+    # A few objects repeat, so their addresses tell them apart.
     codes, addresses = factorize(np.frombuffer(cells.tobytes(), np.intp))
     row = np.empty(len(addresses), np.intp)
     row[codes] = np.arange(len(codes))
     of_object, distinct = factorize(cells[row])
     return (codes if len(distinct) == len(row) else of_object[codes]), distinct
+
+
+def _factorised_text(cells: Any) -> tuple[Ints, Any] | None:
+    """The codes of cells that repeat a few strings or are missing, and otherwise None.
+
+    `pd.factorize` checks every cell's type first, and needs fresh memory for all rows. Its table of
+    strings takes little more than half as long, in batches. That table is private, so a pandas
+    without it only loses the gain.
+    """
+    codes, known = np.empty(len(cells), np.int32), dict[str, int]()
+    for start in range(0, len(cells), _BATCH):
+        rows = slice(start, start + _BATCH)
+        try:  # the table counts whatever is no string as missing
+            table = import_module("pandas._libs.hashtable").StringHashTable(_PROBED)
+            distinct, own = table.factorize(cells[rows])
+        except (ImportError, AttributeError, TypeError):
+            return None
+        if len(distinct) > _PROBED or (own.min() < 0 and not pd.isna(cells[rows][own < 0]).all()):
+            return None
+        position = [known.setdefault(text, len(known)) for text in distinct]
+        np.array([*position, -1], np.int32).take(own, mode="wrap", out=codes[rows])
+    return codes, np.array(list(known), object)
 
 
 def kinds_of(keys: Sequence[Any]) -> Ints:

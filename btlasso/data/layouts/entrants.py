@@ -97,8 +97,7 @@ def read_entrants(table: Table, columns: ContestColumns, *results: Hashable) -> 
     """A table with one row an entrant. Without columns of contests, all rows are one contest."""
     if names := columns.contest if columns.item is None else [columns.item]:
         table = without_blanks(table, names, *results)
-    contest = _read_contests([table[name] for name in columns.contest], len(table))
-    sizes = np.bincount(contest.codes)
+    contest, sizes = _read_contests([table[name] for name in columns.contest], len(table))
     if sizes.max() > MOST_ENTRANTS:
         raise LimitError(
             f"a contest has {sizes.max():,} entrants, past the limit of {MOST_ENTRANTS:,}; ",
@@ -164,15 +163,16 @@ def _check_one_contest(table: Table, trained: ContestColumns, known: list[Any]) 
                 )
 
 
-def _read_contests(columns: Sequence[Column], n_rows: int) -> Coded:
-    """The contests, numbered as they turn up."""
+def _read_contests(columns: Sequence[Column], n_rows: int) -> tuple[Coded, Ints]:
+    """The contests, numbered as they turn up, and how many rows each has."""
     if not columns:
-        return Coded(np.zeros(n_rows, np.int32), [""])
+        return Coded(np.zeros(n_rows, np.int32), [""]), np.array([n_rows])
     ids = columns[0].values if len(columns) == 1 else None
     if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and (ids[1:] >= ids[:-1]).all():
         starts = np.flatnonzero(np.append(True, ids[1:] > ids[:-1]))  # which needs no hash table
-        codes: Ints = np.arange(len(starts), dtype=np.int32).repeat(np.diff(starts, append=n_rows))
-        return Coded(codes, ids[starts].tolist())
+        sizes = np.diff(starts, append=n_rows)
+        codes: Ints = np.arange(len(starts), dtype=np.int32).repeat(sizes)
+        return Coded(codes, ids[starts].tolist()), sizes
     # Whole numbers and dates have only one spelling.
     parts = [c.coded if c.values.dtype.kind in "iuM" else c.names(NO_NAME) for c in columns]
     for column, part in zip(columns, parts, strict=True):
@@ -180,9 +180,11 @@ def _read_contests(columns: Sequence[Column], n_rows: int) -> Coded:
     codes = kinds_of([part.codes for part in parts])
     leading = first_rows(codes)
     if len(parts) == 1:
-        return Coded(codes, Coded(parts[0].codes[leading], parts[0].values).decoded().tolist())
-    cells = (Coded(part.codes[leading], part.texts).decoded() for part in parts)
-    return Coded(codes, [*map(" / ".join, zip(*cells, strict=True))])
+        names = Coded(parts[0].codes[leading], parts[0].values).decoded().tolist()
+    else:
+        cells = (Coded(part.codes[leading], part.texts).decoded() for part in parts)
+        names = [*map(" / ".join, zip(*cells, strict=True))]
+    return Coded(codes, names), np.bincount(codes)
 
 
 def check_once(entrants: Entrants, remedy: str, names: Column | None = None) -> None:
