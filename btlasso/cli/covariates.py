@@ -60,10 +60,9 @@ class Covariates:
             return {"covariates": sided, "subject_covariates": self._personal, **labelled}
         return {"covariates": sided | self._personal, **labelled}
 
-    def columns(self, table: Table | None = None) -> list[str]:
+    def columns(self, table: Table) -> list[str]:
         """Their columns, without the numbers that stand for one in this table."""
-        effects = self.in_files.values()
-        sides = effects if table is None else (_with_number(parts, table) for parts in effects)
+        sides = (_with_number(parts, table) for parts in self.in_files.values())
         return [part for parts in sides for part in parts if isinstance(part, str)]
 
     def joined(self, data: Comparisons) -> Comparisons:

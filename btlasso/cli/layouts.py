@@ -1,10 +1,9 @@
 """Which layout the flags or a file's columns imply, and its options as the library takes them."""
 
-from collections.abc import Iterable
 from inspect import signature
 from typing import Any
 
-from ..data import Comparisons, is_arena, is_football_data
+from ..data import Comparisons
 from ..io import Table, preflib
 from ..io.formats import R_SUFFIXES
 from .flags import Flags, UsageError, flag
@@ -34,13 +33,6 @@ def implied_layout(flags: Flags) -> str | None:
         return flags.layout or "rankings"
     is_r = flags.files[0].suffix.lower() in R_SUFFIXES and flags.sheet is None
     return flags.layout or next(implied, "r" if is_r else None)
-
-
-def shown_layout(header: Iterable[str]) -> str | None:
-    """The layout that a file with these columns has, if it is one that needs no flags."""
-    if not (row := {name: [0] for name in header}):
-        return None
-    return "football-data" if is_football_data(row) else "arena" if is_arena(row) else None
 
 
 def options_of(layout: str) -> list[str]:

@@ -1,21 +1,21 @@
 """From files and column flags to `Comparisons`."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import btlasso as bt
 
-from ..data import Comparisons, concat, is_football_data, name_key
+from ..data import Comparisons, concat
 from ..data.combining import join_seasons
 from ..data.fields import DRAW_COLUMNS
 from ..data.layouts.football import football_columns
-from ..data.layouts.matches import ARENA_MODELS
 from ..data.repeats import check_repeats
 from ..data.standings import in_competition
 from ..errors import DataError, listing, suggestion
 from ..io import Sheet, Table, blaming, read_sheet
-from ..io.formats import ARENA_COUNTS
+from ..io.grid import IfPresent
+from ..io.publishers import ARENA_COLUMNS, publisher
 from . import layouts
 from .covariates import Covariates
 from .files import chosen_fit
@@ -27,19 +27,11 @@ _FILE_FORMAT = ("header", "delimiter", "dayfirst", "decimal", "encoding", "sheet
 Options = dict[str, Any]
 
 
-def read_file(flags: Flags, file: Path, **options: Any) -> Sheet:
-    """A table in the format that the flags describe."""
-    return read_sheet(file, **flags.given(*_FILE_FORMAT), **options)
-
-
 def read_fixtures(flags: Flags, file: Path) -> Sheet:
-    """A table of fixtures. Only a football file may have cells past its header."""
-    sheet = read_file(flags, file, allow_overflow=True)
-    frame, lines = sheet if is_football_data(sheet.frame) else read_file(flags, file)
-    if lines is None:  # the commands count rows from 0, whatever index the file has saved
-        named = [name for name in frame.index.names if name is not None and name not in frame]
-        frame = frame.reset_index(named).reset_index(drop=True)
-    return Sheet(frame, lines)
+    """A table whose rows count from 0, whatever index its file has saved."""
+    frame, lines = read_sheet(file, **flags.given(*_FILE_FORMAT))
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return Sheet(frame.reset_index(named).reset_index(drop=True), lines)
 
 
 def load_model(file: Path, method: str = "predict") -> Any:
@@ -75,20 +67,21 @@ class _Reader:
 
     def read(self, file: Path) -> Comparisons | None:
         """The comparisons of one file, or None if ``--where`` leaves none of its rows."""
-        flags, sheet = self.flags, None
-        if self.layout is None:
-            self.layout, sheet = self._recognise(file)
-        layout, options = self.layout, layouts.layout_options(flags, self.layout)
-        if layout == "r":
+        flags = self.flags
+        if self.layout == "r":
+            options = layouts.layout_options(flags, "r")
             flags.refuse([*_FILE_FORMAT, "categorical", "where"], "with a response from R")
             if any(parts != (name,) for name, parts in self.covariates.in_files.items()):
                 raise UsageError("the covariates of an R file have their names; give those alone")
             return Comparisons.from_r(file, **options)
-        if layout == "football-data":
-            sheet, options = self._open_football(file, options)
-        else:
-            sheet, options = self._open(file, layout, options, sheet)
+        sheet = read_sheet(file, self._needed, **flags.given(*_FILE_FORMAT))
         with blaming(file):
+            table = Table(sheet)
+            layout, options = self._layout(table)
+            if layout == "football-data":
+                options = self._for_football(table, options)
+            else:
+                options = self._with_covariates(table, options)
             chosen = self.rows.apply(sheet, options.get("dayfirst", flags.dayfirst))
             return None if chosen is None else layouts.constructor(layout)(chosen, **options)
 
@@ -101,71 +94,42 @@ class _Reader:
         check_repeats(data)
         return data
 
-    def _recognise(self, file: Path) -> tuple[str, Sheet | None]:
-        """The layout that a file shows, and an arena's columns, so that they are read only once."""
-        keys = self._keys("arena", self.flags.given(*layouts.options_of("arena")))
-        header, sheet = [], None
+    def _layout(self, table: Table) -> tuple[str, Options]:
+        """The layout, and the options that the flags give it for a table with these columns."""
+        self.layout = self.layout or publisher(table.names)
+        if self.layout is None:
+            raise UsageError(
+                f"say what the columns {listing(map(repr, table.names))} hold, as in --first COL "
+                "--second COL --scores COL COL, or --winner COL --loser COL, or --layout matrix "
+                f"(btlasso {self.flags.command} --help lists the layouts)"
+            )
+        options = layouts.layout_options(self.flags, self.layout)
+        return self.layout, layouts.interpreted(options, table)
 
-        def is_wanted(name: str) -> bool:
-            header.append(name)
-            return name_key(name) in keys
-
-        try:
-            sheet = read_file(self.flags, file, columns=is_wanted)
-        except DataError:  # some football files have cells past their header, which do no harm
-            if layouts.shown_layout(header) != "football-data":
-                raise
-        if layout := layouts.shown_layout(header):
-            return layout, sheet
-        raise UsageError(
-            f"say what the columns {listing(map(repr, header))} hold, as in --first COL --second "
-            "COL --scores COL COL, or --winner COL --loser COL, or --layout matrix "
-            f"(btlasso {self.flags.command} --help lists the layouts)"
-        )
-
-    def _columns(self, layout: str, options: Options, table: Table | None = None) -> list[str]:
-        """The columns that the layout, the covariates and the conditions name."""
+    def _needed(self, header: Sequence[str]) -> list[str] | None:
+        """To save memory, the columns that the flags name, unless the layout may use any."""
+        table = Table({name: [0] for name in header})
+        layout, options = self._layout(table)
+        effects = self.covariates.columns(table)
+        has_patterns = any("{" in column for column in effects)
+        if layout in ("matrix", "wide", "football-data", *layouts.CONTESTS) or has_patterns:
+            return None
+        usual = (*DRAW_COLUMNS, *ARENA_COLUMNS) if layout == "arena" else DRAW_COLUMNS
         own = layouts.named_columns(layout, options)
-        return [*own, *self.covariates.columns(table), *self.rows.columns]
+        return [*own, *effects, *self.rows.columns, *map(IfPresent, usual)]
 
-    def _keys(self, layout: str, options: Options) -> set[str]:
-        """The keys of all columns that the flags may mean. ``A+B`` may be one column or two."""
-        words = [*self._columns(layout, options), *DRAW_COLUMNS]
-        if layout == "arena":
-            words += [*ARENA_MODELS, "winner", *ARENA_COUNTS]
-        return {name_key(p) for w in words for p in (w, *w.split(","), *re.split("[,+]", w))}
-
-    def _open(
-        self, file: Path, layout: str, options: Options, sheet: Sheet | None
-    ) -> tuple[Sheet, Options]:
-        """A file and its constructor's options. To save memory, only named columns are read."""
-        has_patterns = any("{" in column for column in self.covariates.columns())
-        needs_all = layout in ("matrix", "wide", *layouts.CONTESTS) or has_patterns
-        keys = self._keys(layout, options)
-        if sheet is None:
-            wanted = None if needs_all else lambda name: name_key(name) in keys
-            sheet = read_file(self.flags, file, columns=wanted)
-        with blaming(file):
-            table = Table(sheet)
-        options = layouts.interpreted(options, table)
-        needed = [] if needs_all else self._columns(layout, options, table)
-        if not all(column in table for column in needed):
-            # Asked for by name, a column that is not there gets the closest of all the file's.
-            sheet = read_file(self.flags, file, columns=needed)
+    def _with_covariates(self, table: Table, options: Options) -> Options:
         if "time" in options or not self.rows.columns:  # otherwise it is for the dates of --where
             options |= self.flags.given("dayfirst")
         if "contest" in options and "item" not in table and self.covariates.in_files:
             options.setdefault("item", None)  # profiles, which have only traits
-        by_side = layout in ("sides", "ratings", *layouts.CONTESTS)
-        return sheet, options | self.covariates.options(table, by_side)
+        by_side = self.layout in ("sides", "ratings", *layouts.CONTESTS)
+        return options | self.covariates.options(table, by_side)
 
-    def _open_football(self, file: Path, options: Options) -> tuple[Sheet, Options]:
-        """A football-data.co.uk file, which has known columns and statistics such as Shots."""
-        sheet = read_file(self.flags, file, allow_overflow=True)
-        with blaming(file):
-            table = Table(sheet)
-            columns = football_columns(table, options.pop("bookmaker", None), self.flags.dayfirst)
+    def _for_football(self, table: Table, options: Options) -> Options:
+        """A football-data.co.uk file has known columns, and statistics such as Shots."""
         options.pop("competition", None)  # it is chosen once the files are joined
+        columns = football_columns(table, options.pop("bookmaker", None), self.flags.dayfirst)
         statistics = columns["covariates"]
         columns |= options | self.covariates.options(table)
         covariates = columns["covariates"] = statistics | columns["covariates"]
@@ -174,7 +138,7 @@ class _Reader:
                 covariates[name] = statistics[name]
             elif parts == (name,) and name not in table:
                 hint = suggestion(name, [*statistics, *table.names])
-                raise DataError(f"{file} has no statistic or column {name!r}; {hint}")
+                raise DataError(f"it has no statistic or column {name!r}; {hint}")
         if "time" in columns:
             columns["dayfirst"] = self.flags.dayfirst is not False
-        return sheet, columns
+        return columns

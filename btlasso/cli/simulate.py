@@ -8,11 +8,12 @@ import pandas as pd
 import btlasso as bt
 
 from ..choices import N_SEASONS, POINTS
-from ..data import Schema, is_football_data, rows_to_predict
+from ..data import Schema, rows_to_predict
 from ..data.layouts.football import COMPETITIONS, football_columns
 from ..data.standings import in_competition
 from ..errors import counted
 from ..io import Sheet, Table, blaming
+from ..io.publishers import publisher
 from ..results.forecasts.schedule import table_so_far
 from .files import figure_files
 from .finishing import MOST_PRINTED, finish
@@ -105,7 +106,7 @@ def _results(flags: Flags, file: Path, sheet: Sheet, schema: Schema) -> bt.Compa
             if lineups := schema.lineups_in(table):
                 sides = map(list, lineups)
             data = bt.Comparisons.from_matches(sheet, *sides, **options | lenient | dates)
-        elif is_football_data(sheet.frame):
+        elif publisher(table.names) == "football-data":
             columns = football_columns(table, None, flags.dayfirst) | lenient
             data = in_competition(bt.Comparisons.from_matches(sheet, **columns), None)
         else:

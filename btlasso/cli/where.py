@@ -69,8 +69,7 @@ class RowFilter:
         labels = dict(zip(column.keys, column.coded.values, strict=True))
         if condition.relation == "=":
             self._labels.setdefault(condition, {}).update(labels)
-        wanted = set(map(name_key, _values(condition, labels)))
-        return column.coded.spread([key in wanted for key in column.keys], False, bool)
+        return column.among(set(map(name_key, _values(condition, labels))))
 
 
 def _values(condition: Condition, keys: Container[str]) -> list[str]:

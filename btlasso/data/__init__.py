@@ -5,8 +5,6 @@ from .base import row_counts
 from .combining import concat
 from .comparisons import Comparisons
 from .covariates import Covariate
-from .layouts.football import is_football_data
-from .layouts.matches import is_arena
 from .new_rows import rows_to_predict
 from .schema import Schema
 
@@ -16,8 +14,6 @@ __all__ = [
     "Schema",
     "concat",
     "find_items",
-    "is_arena",
-    "is_football_data",
     "name_key",
     "row_counts",
     "rows_to_predict",

@@ -12,8 +12,8 @@ from ..choices import Unranked
 from ..errors import DataError, Option, Phrase, all_of, check_choice, listing
 from ..files import FilePath
 from ..io import Frame, Table, blaming
-from ..io.formats import ARENA_COUNTS
-from ..io.names import name_key, name_keys
+from ..io.grid import IfPresent
+from ..io.publishers import ARENA_COLUMNS, ARENA_COUNTS, ARENA_MODELS
 from ..io.table import opened
 from .base import BaseComparisons
 from .combining import concat, join_seasons
@@ -24,7 +24,7 @@ from .layouts.choices import read_by_alternative, read_by_task
 from .layouts.counts import read_count_table, read_matrix
 from .layouts.entrants import ContestColumns, check_one_layout, check_shared
 from .layouts.football import football_columns, in_season
-from .layouts.matches import ARENA_MODELS, is_arena, read_results
+from .layouts.matches import read_results
 from .layouts.r import read_response
 from .layouts.rankings import Places, read_by_entrant, read_by_item, read_by_place, read_orders
 from .layouts.sides import Pairing, read_sides
@@ -690,8 +690,7 @@ class Comparisons(BaseComparisons):
             raise DataError("from_football_data takes one or more files")
         seasons = []
         for number, file in enumerate(files, 1):
-            # Some older files have cells past their header, all after the columns used here.
-            sheet = opened(file, dayfirst=dayfirst, allow_overflow=True)
+            sheet = opened(file, dayfirst=dayfirst)
             with blaming(file if isinstance(file, str | PathLike) else f"table {number}"):
                 if season is not None:
                     sheet = sheet._replace(frame=sheet.frame[in_season(Table(sheet), season)])
@@ -746,10 +745,9 @@ class Comparisons(BaseComparisons):
         """
         sources = sources_of(covariates, categorical, known_before)
         details = Details(sources, subject, None, weight, time, dayfirst)
-        needed = name_keys([*details.columns(ARENA_MODELS, "winner", ARENA_COUNTS)])
-        sheet = opened(frame, lambda name: name_key(name) in needed)
+        sheet = opened(frame, details.columns(map(IfPresent, ARENA_COLUMNS)))
         table = Table(sheet)
-        if not is_arena(sheet):
+        if not table.first_present((*ARENA_MODELS, "winner"), (*ARENA_MODELS, *ARENA_COUNTS[:2])):
             raise DataError(
                 "votes of an arena have the columns model_a, model_b and winner, not "
                 f"{listing(map(repr, table.names))}; name other columns in ",

@@ -62,5 +62,4 @@ def in_competition(data: Data, chosen: str | Sequence[str] | None) -> Data:
             Option("competition", next(iter(known.values()), ...)),
             Phrase(" in standings or from_football_data", ""),
         )
-    rows = [column.spread([key in keys for key in column.keys], False, bool) for column in columns]
-    return data[np.any(rows, axis=0)]
+    return data[np.any([column.among(keys) for column in columns], axis=0)]

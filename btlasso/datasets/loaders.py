@@ -11,7 +11,7 @@ import numpy as np
 from ..data import Comparisons
 from ..data.outcomes import margin_levels
 from ..errors import DataError, check_choice
-from ..io import Table, read_sheet
+from ..io import Table
 from .fetching import fetch
 
 LevelCount = Literal[3, 5]
@@ -131,7 +131,7 @@ def load_football_data(league: str, season: str | int) -> Comparisons:
 
 def _other_league(league: str, file: Path) -> str | None:
     """The publisher redirects a file that it lacks to one of a similar name."""
-    table = Table(read_sheet(file, columns=lambda name: name == "Div", allow_overflow=True))
+    table = Table(file)
     if "Div" not in table or league.lower() in table["Div"].keys:
         return None
     return f"holds the league {table['Div'].coded.values[0]!r} and not {league!r}"

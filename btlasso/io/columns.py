@@ -75,9 +75,7 @@ class Column:
 
     def among(self, keys: Set[str]) -> Bools:
         """Which cells have one of these keys. A missing cell has the empty key."""
-        if not keys.isdisjoint(self.keys):
-            return self.coded.spread([key in keys for key in self.keys], "" in keys, bool)
-        return self.coded.codes < 0 if "" in keys else np.zeros(len(self.values), bool)
+        return self.coded.among(keys)
 
     def refuse(self, bad: Bools, problem: str, *remedy: str | Option) -> None:
         """Raise an error for the first of the `bad` rows, if there is one."""

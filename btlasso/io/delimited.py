@@ -51,7 +51,9 @@ def read_delimited(raw: bytes, form: Format, wanted: Choice) -> Grid:
     if is_quoted:
         _check_quotes(text, delimiter, length, may_hold_rows=form.quotes is not None)
     chosen = head.choose(wanted)
-    beyond = [] if form.allow_overflow else [*range(min(len(head.names), length), length + 3)]
+    beyond = [*range(min(len(head.names), length), length + 3)]
+    if {"Div", "FTHG"}.issubset(head.names):  # older football-data.co.uk files have spare cells
+        beyond = []
     usual = Counter(len(row) for row in rows[head.top :] if any(row)).most_common(1)[0][0]
     table = parse(text, usual, sorted({*chosen, *beyond}))
 

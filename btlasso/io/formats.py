@@ -20,9 +20,9 @@ from ..files import FilePath
 from . import preflib
 from .grid import Choice, choose
 from .names import EXACT_BELOW, clean
+from .publishers import ARENA_COUNTS, ARENA_MODELS
 from .r_objects import parse_objects, sole_frame
 
-ARENA_COUNTS = ("winner_model_a", "winner_model_b", "winner_tie", "winner_both_bad")
 R_SUFFIXES = (".rdata", ".rda", ".rds")
 # Each format's suffixes, and how it begins, for standard input and for files with other names.
 _FORMATS = {
@@ -48,7 +48,7 @@ def read_bytes(path: FilePath) -> bytes:
 
 @lru_cache(maxsize=1)
 def _whole(stream: BinaryIO) -> bytes:
-    """A pipe can be read only once, while a file may be opened again for other columns."""
+    """A pipe can be read only once, while a command may read its files again."""
     return stream.read()
 
 
@@ -170,7 +170,7 @@ def _unnested(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _arena_table(models: list[Any], pairs: list[Any], counts: list[Any]) -> pd.DataFrame:
     named = {str(position): model for position, model in enumerate(models)}
-    sides = pd.DataFrame(pairs, columns=["model_a", "model_b"]).map(lambda i: named.get(clean(i)))
+    sides = pd.DataFrame(pairs, columns=[*ARENA_MODELS]).map(lambda i: named.get(clean(i)))
     if (is_unknown := sides.isna().any(axis=1)).any():
         raise DataError(f"X[{is_unknown.argmax()}] is no pair of positions in models")
     if len(pairs) != len(counts):

@@ -14,7 +14,8 @@ from .names import Coded, are_clean, clean, name_key, name_keys
 from .numerals import Numerals
 from .origin import NO_HEADER, Origin
 
-Choice: TypeAlias = Iterable[Hashable] | Callable[[str], bool] | None
+# The columns to read, or a function that finds them in the header. None, or none found, is all.
+Choice: TypeAlias = Iterable[Hashable] | Callable[[Sequence[Any]], "Choice"] | None
 SAMPLE_ROWS = 50
 
 
@@ -120,16 +121,13 @@ class Head(NamedTuple):
 
 def choose(names: Sequence[Any], wanted: Choice) -> list[int]:
     """The positions of the wanted columns."""
-    if wanted is None:
-        return list(range(len(names)))
     if callable(wanted):
-        chosen = [position for position, name in enumerate(names) if wanted(name)]
-        return chosen or list(range(len(names)))
-    given, keys = [wanted] if isinstance(wanted, str) else list(wanted), name_keys(names)
+        return choose(names, wanted(names))
+    given, keys = [] if wanted is None else list(wanted), name_keys(names)
     for name in given:
         if name_key(name) not in keys and not isinstance(name, IfPresent):
             raise DataError(f"there is no column {name!r}; {suggestion(name, names)}")
-    return np.flatnonzero(np.isin(keys, name_keys(given))).tolist()
+    return np.flatnonzero(np.isin(keys, name_keys(given))).tolist() or list(range(len(names)))
 
 
 def without_empty(column: Coded) -> Coded:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from ..choices import Unknown
 from ..errors import DataError, Option, check_choice, counted, listing, suggestion
 
@@ -97,6 +97,12 @@ class Coded:
             rows = slice(start, start + _BATCH)
             lookup.take(codes[rows], mode="wrap", out=spread[rows])
         return spread.reshape(self.codes.shape)
+
+    def among(self, keys: Set[str]) -> Bools:
+        """Which rows have one of these keys. A missing value has the empty key."""
+        if not keys.isdisjoint(self.keys):
+            return self.spread([key in keys for key in self.keys], "" in keys, bool)
+        return self.codes < 0 if "" in keys else np.zeros(self.codes.shape, bool)
 
     def decoded(self) -> Any:
         """Each row's own value, or None."""

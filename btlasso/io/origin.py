@@ -19,7 +19,6 @@ class Format(NamedTuple):
     encoding: str | None = None
     sheet: str | None = None
     quotes: str | None = None
-    allow_overflow: bool = False  # ignore cells beyond the header
 
 
 def file_option(name: str, value: object = ...) -> Option:

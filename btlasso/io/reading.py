@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -96,7 +97,10 @@ def read_table(
     0    Ash   Elm   1.5
     """
     form = Format(header, delimiter, dayfirst, decimal, encoding, sheet, quotes)
-    frame, lines = read_sheet(path, columns, **form._asdict())
+    wanted: Any = [columns] if isinstance(columns, str) else columns
+    if callable(columns):
+        wanted = partial(filter, columns)
+    frame, lines = read_sheet(path, wanted, **form._asdict())
     return frame if lines is None else plain_frame(frame)
 
 

@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from btlasso import Comparisons, DataError
-from btlasso.data import is_arena, rows_to_predict
+from btlasso.data import rows_to_predict
+from btlasso.io.publishers import publisher
 from tests.data.common import advice, outcomes
 
 SIDES = {"first": [*"BACA"], "second": [*"ACBB"]}
@@ -185,7 +186,7 @@ def test_arena_votes_in_each_form(tmp_path):
     flags = pd.get_dummies(votes.replace("both_bad", "tie"), columns=["winner"], dtype=int)
     for frame in (votes, flags):
         data = Comparisons.from_arena(frame)
-        assert is_arena(frame) and data.ordered and outcomes(data) == RESULTS
+        assert publisher([*frame]) == "arena" and data.ordered and outcomes(data) == RESULTS
     path = tmp_path / "arena.json"
     path.write_text('{"models": ["A", "B"], "X": [[0, 1]], "Y": [[7, 3, 1, 4]]}')
     data = Comparisons.from_arena(path)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from btlasso import Comparisons, DataError, read_table
-from btlasso.data import is_football_data
+from btlasso.io.publishers import publisher
 
 CLEAN = """\
 Date,Home,Away,HG,AG,Distance,Possession,Crowd,Neutral
@@ -245,7 +245,13 @@ def test_football_data_of_both_formats_needs_no_column_names(saved):
     np.testing.assert_array_equal(data.covariates["Shots"].second, [4, np.nan, np.nan, np.nan])
     assert Comparisons.from_football_data(main, bookmaker="WH").odds[0, 0] == 1.4
     assert len(Comparisons.from_football_data(saved(MAIN.replace("Team", " Team")))) == 2
-    assert is_football_data(extra) and not is_football_data({"Home": ["A"], "Away": ["B"]})
+    assert publisher(read_table(main).columns) == "football-data" != publisher(["Home", "Away"])
+
+
+def test_only_the_publishers_own_format_may_have_spare_cells(saved):
+    assert len(read_table(saved(MAIN))) == 2
+    with pytest.raises(DataError, match="line 2 has more cells"):
+        Comparisons.from_football_data(saved("Home,Away,HG,AG\nAsh,Elm,1,5,0\nElm,Ash,1,1\n"))
 
 
 def test_football_data_errors_name_the_file(saved):

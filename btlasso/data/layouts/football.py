@@ -6,12 +6,11 @@ import numpy as np
 
 from ...arrays import Bools
 from ...errors import DataError, Phrase, suggestion
-from ...io import Frame, Table
-from ...io.names import clean, unify
+from ...io import Table
+from ...io.names import name_key
+from ...io.publishers import GOALS, TEAMS
 
 COMPETITIONS = ("Div", "League")  # the columns that name one
-_TEAMS = (("HomeTeam", "AwayTeam"), ("Home Team", "Away Team"), ("Home", "Away"), ("HT", "AT"))
-_GOALS = (("FTHG", "FTAG"), ("HG", "AG"))
 _STATISTICS = {
     "Shots": ("HS", "AS"),
     "ShotsOnTarget": ("HST", "AST"),
@@ -26,23 +25,17 @@ _STATISTICS = {
 _BOOKMAKERS = ("B365", "B365C", "PS", "P", "PSC", "Avg", "AvgC", "BbAv", "WH", "BW", "IW", "LB")
 
 
-def is_football_data(frame: Frame) -> bool:
-    """Whether a frame has the team and goal columns of a football-data.co.uk file."""
-    table = Table(frame)
-    return bool(table.first_present(*_TEAMS) and table.first_present(*_GOALS))
-
-
 def in_season(table: Table, season: str | int) -> Bools:
     """Which rows of an extra league's file belong to one season."""
-    seasons, (codes,) = unify([table["Season"].coded])
-    if clean(season) not in seasons:
-        raise DataError(f"there is no season {season!r}; {suggestion(season, seasons)}")
-    return codes == seasons.index(clean(season))
+    seasons = table["Season"]
+    if name_key(season) not in seasons.keys:
+        raise DataError(f"there is no season {season!r}; {suggestion(season, seasons.coded.texts)}")
+    return seasons.among({name_key(season)})
 
 
 def football_columns(table: Table, bookmaker: str | None, dayfirst: bool | None) -> dict[str, Any]:
     """The options of ``from_matches`` that name the columns of a football-data.co.uk file."""
-    teams, goals = table.first_present(*_TEAMS), table.first_present(*_GOALS)
+    teams, goals = table.first_present(*TEAMS), table.first_present(*GOALS)
     if not teams or not goals:
         raise DataError(
             "a football-data.co.uk file has the columns HomeTeam, AwayTeam, FTHG and FTAG, or "

@@ -6,22 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import Message, Option
-from ...io import Frame, Table
-from ...io.formats import ARENA_COUNTS
+from ...io import Table
 from ...io.names import Coded, name_keys
 from ...io.numerals import UNPLAYED
 from ..covariates import as_tuple
 from ..fields import AS_WEIGHT, Details, Outcomes, Rows
 from ..items import paired_rows
 from ..outcomes import TWO_LEVELS, Results, note_unread_draws
-
-ARENA_MODELS = ("model_a", "model_b")
-
-
-def is_arena(frame: Frame) -> bool:
-    """Whether a frame has the columns that ``Comparisons.from_arena`` reads."""
-    choices = (*ARENA_MODELS, "winner"), (*ARENA_MODELS, *ARENA_COUNTS[:2])
-    return bool(Table(frame).first_present(*choices))
 
 
 def read_results(

@@ -97,8 +97,7 @@ def read_by_place(table: Table, places: Any, rules: Places, details: Details) ->
     """One row a contest, whose columns name the winner, the second and so on."""
     columns = listed_columns(table, places, details.columns(), "places")
     grid = named_in_cells(table, columns)
-    if not (skipped := _NO_VOTE.union(name_keys(as_tuple(rules.missing)))).isdisjoint(grid.keys):
-        grid.codes[grid.spread([key in skipped for key in grid.keys], False, bool)] = -1
+    grid.codes[grid.among(_NO_VOTE.union(name_keys(as_tuple(rules.missing))))] = -1
     entrants = one_row_each(table, grid)
     if rules.higher_is_better:
         entrants = entrants._replace(place=-entrants.place)
