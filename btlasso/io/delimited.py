@@ -109,15 +109,15 @@ def _masked(text: bytes) -> bytes:
 
 
 def _sniff(text: bytes) -> str:
+    lines = [line for line in _masked(text).decode().splitlines() if line.strip()][:SAMPLE_ROWS]
+    # Names such as "Lee / Park" look like cells between spaces, so a mark on all lines goes first.
+    marks = [mark for mark in _MARKS if all(mark in line for line in lines[:1] + lines[-3:])]
+    if len(marks) == 1:
+        return marks[0]
     import clevercsv
 
-    lines = [line for line in _masked(text).decode().splitlines() if line.strip()][:SAMPLE_ROWS]
     sample = "\n".join(lines)[:_SAMPLE_CHARACTERS]
-    # Names such as "Lee / Park" look like cells between spaces, so a mark on all lines goes first.
-    marks = [
-        mark for mark in _MARKS if all(mark in line for line in lines[:1] + lines[-3:])
-    ] or _MARKS + " "
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks or _MARKS + " ")
     if not (dialect and dialect.delimiter):
         raise DataError("it shows no delimiter; name it, as in ", file_option("delimiter", ","))
     return dialect.delimiter
