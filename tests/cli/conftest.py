@@ -1,4 +1,5 @@
 import shlex
+from functools import partialmethod
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +31,12 @@ def no_drawing(monkeypatch):
             target.touch()
 
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", leave_empty)
+
+
+@pytest.fixture
+def no_figures(no_drawing, monkeypatch):
+    """Skip a plain fit's figures altogether, where only the way of reading differs."""
+    monkeypatch.setattr(bt.Fit, "sections", partialmethod(bt.Fit.sections, figures=False))
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import btlasso as bt
 from btlasso.io import read_sheet
 from tests.cli.common import FIT, FOOTBALL, assert_wrote, comparisons
 
-pytestmark = pytest.mark.usefixtures("no_drawing")
+pytestmark = pytest.mark.usefixtures("no_figures")
 ORDERED, PLAIN = bt.Model(bt.Order(), bt.Abilities()), bt.Model(bt.Abilities())
 WRITERS = {
     "a.parquet": pd.DataFrame.to_parquet,

@@ -18,17 +18,26 @@ DRIFT = f"{FIT} --time day --drift"
 TEAMS = f"{FIT} --abilities pooled --global-effect size"
 
 
-@pytest.fixture
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("originals")
     frame, teams = league(), pd.DataFrame({"team": ORDER, "size": [1, 2, 2, 1]})
-    frame.assign(many=[f"v{row % 120}" for row in frame.index]).to_csv("a.csv", index=False)
+    frame.assign(many=[f"v{row % 120}" for row in frame.index]).to_csv(
+        folder / "a.csv", index=False
+    )
     names = {"first": "HomeTeam", "second": "AwayTeam", "hg": "FTHG", "ag": "FTAG"}
-    frame.rename(columns=names | {"z1": "HS", "z2": "AS"}).to_csv("E0.csv", index=False)
-    teams.to_csv("teams.csv", index=False)
-    with pd.ExcelWriter("teams.xlsx") as book:
+    frame.rename(columns=names | {"z1": "HS", "z2": "AS"}).to_csv(folder / "E0.csv", index=False)
+    teams.to_csv(folder / "teams.csv", index=False)
+    with pd.ExcelWriter(folder / "teams.xlsx") as book:
         for year in ("2019", "2020"):
             teams.to_excel(book, sheet_name=year, index=False)
+    return folder
+
+
+@pytest.fixture
+def files(originals, tmp_path, monkeypatch):
+    shutil.copytree(originals, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

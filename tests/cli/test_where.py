@@ -8,7 +8,7 @@ import btlasso as bt
 from btlasso.cli import main
 from tests.cli.common import FIT, FOOTBALL, assert_wrote, comparisons
 
-pytestmark = pytest.mark.usefixtures("no_drawing")
+pytestmark = pytest.mark.usefixtures("no_figures")
 MODEL = bt.Model(bt.Order(), bt.Abilities())
 
 
