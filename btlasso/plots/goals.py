@@ -58,7 +58,7 @@ def _named_scatter(
     for line in (ax.axhline, ax.axvline):
         line(0, color=style.FAINT, linewidth=0.8, zorder=0)
     colours = np.array(style.colours(group.max() + 1))[group]
-    ax.scatter(points[:, 0], points[:, 1], s=16, c=colours, linewidths=0)
+    ax.scatter(points[:, 0], points[:, 1], s=16, c=colours, linewidths=0, zorder=4)
     ax.set(**dict(zip(["xlabel", "ylabel"], labels.values(), strict=True)))
     ax.margins(0.12)
     figure.draw_without_rendering()  # settles the panel's size, which placing the names needs
@@ -73,7 +73,7 @@ def _name_points(ax: Axes, points: Floats, named: Sequence[int], names: Sequence
     low, high = ax.bbox.get_points() * to_points
     # The boxes that dots and names have taken, each as its centre and half its size.
     centres, halves = places, np.full_like(places, 3.9)
-    leader = {"arrowstyle": "-", "color": style.MUTED, "linewidth": 0.4, "shrinkA": 0}
+    leader = {"arrowstyle": "-", "color": style.MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 0}
     for row in named:
         half = np.array([72 * style.names_width([names[row]]), 1.2 * style.NAME_SIZE]) / 2
         for distance, direction in ((far, way) for far in _DISTANCES for way in _DIRECTIONS):
@@ -81,12 +81,14 @@ def _name_points(ax: Axes, points: Floats, named: Sequence[int], names: Sequence
             inside = (centre - half >= low).all() and (centre + half <= high).all()
             if inside and not (abs(centres - centre) < halves + half).all(axis=1).any():
                 centres, halves = np.vstack([centres, centre]), np.vstack([halves, half])
+                # Clipping a leader at its name's box would take far longer than starting it there.
+                from_edge = leader | {"relpos": (1 - direction) / 2, "patchA": None}
                 ax.annotate(
                     style.literal(names[row]),
                     tuple(points[row]),
                     tuple(centre - places[row]),
                     textcoords="offset points",
-                    arrowprops=leader if distance > _DISTANCES[0] else None,
+                    arrowprops=from_edge if distance > _DISTANCES[0] else None,
                     ha="center",
                     va="center",
                     size=style.NAME_SIZE,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial import chebyshev
 from scipy.sparse import csr_array
 
 from .. import plots
@@ -252,17 +253,32 @@ def _average_chances(
         win, draw, _ = as_outcomes(family.probabilities(thresholds, eta))
         return win + draw / 2
 
-    means, gradients = np.zeros(len(effects)), np.zeros(effects.shape)
-    for level, gradient in enumerate(gradients):
-        eta = rest + effect[level]
+    def averaged(size: float) -> Floats:
+        """The mean chance at this effect, its slope in that, and the rest of its gradient."""
+        eta, move = rest + size, _STEP * design.encoding.unit
         here = chance(thresholds, eta)
-        move = _STEP * design.encoding.unit
         slope = weight * (chance(thresholds, eta + move) - here) / move
-        means[level] = np.vdot(weight, here)
         of_eta = rivalry.of_entrants(slope[0]) if rivalry else (sign * slope).sum(axis=0)
-        gradient += sum_by(design.row_of, of_eta, rows.shape[0]) @ rows
-        gradient += slope.sum() * effects[level]
-        gradient -= sum_by(own.ravel(), slope.ravel(), len(effects)) @ effects
+        gradient = sum_by(design.row_of, of_eta, rows.shape[0]) @ rows
+        gradient -= sum_by(own.ravel(), slope.ravel(), len(effect)) @ effects
         for k, step in enumerate(_STEP * np.eye(len(thresholds))):
             gradient[k] = np.vdot(weight, chance(thresholds - step, eta) - here) / -_STEP
-    return means, gradients
+        return np.concatenate([[np.vdot(weight, here), slope.sum()], gradient])
+
+    noise = design.encoding.noise
+    found = _interpolated(averaged, effect, noise.deviations[0] if noise else 1.0)
+    return found[:, 0], found[:, 2:] + found[:, [1]] * effects
+
+
+def _interpolated(function: Callable[[float], Floats], points: Floats, unit: float) -> Floats:
+    """A function that bends like a link in this `unit`, to nine digits, as a row for each point.
+
+    Each call runs through all comparisons, so many points share the calls at Chebyshev's nodes.
+    """
+    middle, reach = (points.max() + points.min()) / 2, np.ptp(points) / 2 + unit
+    degree = 8 + int(8 * reach / unit)
+    if len(points) <= degree:
+        return np.array([function(point) for point in points])
+    nodes = chebyshev.chebpts1(degree + 1)
+    series = chebyshev.chebfit(nodes, [function(middle + reach * node) for node in nodes], degree)
+    return chebyshev.chebvander((points - middle) / reach, degree) @ series

@@ -9,6 +9,8 @@ from pytest import approx
 from scipy import special
 
 import btlasso as bt
+from btlasso.inference.propagation import normal_nodes
+from btlasso.results.forecasts.paired import nodes_for
 from tests.plots.looking import row_names
 
 from ..model.test_traits import profiles, read
@@ -88,6 +90,40 @@ def test_an_item_is_averaged_against_every_rival():
     chance = {item: special.expit(own - strength).mean() for item, own in strength.items()}
     found = fit.contrasts(reference="Elm", scale="probability").set_index("item")["estimate"]
     assert found.to_dict() == approx({item: chance[item] - chance["Elm"] for item in found.index})
+
+
+@pytest.mark.parametrize(("link", "law"), [("logit", special.expit), ("probit", special.ndtr)])
+def test_many_items_have_the_chances_and_errors_of_direct_sums(link, law):
+    """Their chances are interpolated between a few effects."""
+    rng, n = np.random.default_rng(0), 120
+    first, second = np.nonzero(~np.eye(n, dtype=bool))
+    won = rng.random(len(first)) < law((first - second) / 30)
+    sides = {"winner": np.where(won, first, second), "loser": np.where(won, second, first)}
+    fit = bt.Model(bt.Abilities(pool=False), link=link).fit(bt.Comparisons.from_wins(sides))
+    strength = fit.tidy()["estimate"].to_numpy()
+
+    def direct(strength):
+        chance = law(strength[:, None] - strength).mean(axis=1)
+        return chance[1:] - chance[0]
+
+    found = fit.contrasts(reference=fit.items[0], scale="probability")
+    assert found["estimate"].to_numpy() == approx(direct(strength), abs=1e-9)
+    slopes = (
+        np.array([direct(strength + h) - direct(strength - h) for h in 1e-5 * np.eye(n)]) / 2e-5
+    )
+    variance = slopes.T @ fit.covariance().loc["Ability", "Ability"].to_numpy() @ slopes
+    assert found["std_error"].to_numpy() == approx(np.sqrt(variance.diagonal()), rel=1e-4)
+
+
+@pytest.mark.parametrize("law", [special.expit, special.ndtr])
+@pytest.mark.parametrize("deviation", [0.001, 0.03, 0.1, 0.3, 0.6])
+def test_few_nodes_average_a_chance_as_well_as_many(law, deviation):
+    eta = np.linspace(-6, 6, 101)[:, None]
+    few, many = (
+        law(eta + deviation * nodes) @ weights
+        for nodes, weights in (nodes_for(np.array([0, deviation, np.nan])), normal_nodes(60))
+    )
+    assert few == approx(many, abs=1e-10)
 
 
 def test_the_forest_plot_heads_each_term():

@@ -11,9 +11,8 @@ from ...arrays import Floats, Ints, sum_by
 from ...data.contests import Contests
 from ...errors import check_level
 from ...inference.gaussian import FromCovariance, FromPrecision, Gaussian
-from ...inference.propagation import normal_nodes
 from ..uncertainty import require_posterior
-from .paired import N_NODES
+from .paired import nodes_for
 from .prediction import Predictors
 
 _NUMBERS_AT_ONCE = 2_000_000
@@ -121,7 +120,7 @@ def _averaged(rivalry: Rivalry, from_all: Floats, from_others: Floats) -> Floats
     for _ in range(_N_STEPS):
         centre = rivalry.log_odds - scale[contest] * within
         chance, slope = np.zeros((2, len(contest)))
-        for node, weight in zip(*normal_nodes(N_NODES), strict=True):
+        for node, weight in zip(*nodes_for(deviation), strict=True):
             here = scipy.special.expit(centre + node * deviation)
             chance += weight * here
             slope += weight * here * (1 - here)

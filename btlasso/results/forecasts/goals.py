@@ -5,6 +5,7 @@ from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ...arrays import Floats
 from ...choices import SEED, GoalKind
@@ -18,8 +19,13 @@ from .prediction import Predictors
 Nodes: TypeAlias = Iterable[tuple[Floats, Floats]]
 
 _USUAL_LINES = {"total": 2.5, "handicap": 0.0, "both_score": 0.5}
+# What the line of each market is held against, from the goals of the two sides.
+_SETTLED_BY: dict[str, np.ufunc] = {
+    "total": np.add,
+    "handicap": np.subtract,
+    "both_score": np.minimum,
+}
 _NUMBERS_AT_ONCE = 1_000_000
-_GRIDS_AT_ONCE = 64
 _NEGLIGIBLE = 1e-10
 # Gauss-Hermite nodes for the two log scoring rates, as (node, side), and their weights.
 _POINTS, _WEIGHTS = normal_nodes(5)
@@ -121,15 +127,14 @@ def _stakes(family: GoalFamily, nodes: Nodes, kind: str, lines: Floats) -> Float
     shares, done = np.empty((len(lines), 3)), 0
     for grids in _whole_grids(family, nodes):
         rows, done = slice(done, done + len(grids)), done + len(grids)
-        first, second = np.indices(grids.shape[1:])
-        if kind == "handicap":
-            margin = first - second + lines[rows, None, None]
-        else:
-            goals = first + second if kind == "total" else np.minimum(first, second)
-            margin = goals - lines[rows, None, None]
+        result = _SETTLED_BY[kind](*np.indices(grids.shape[1:])).ravel()
+        values, position = np.unique(result, return_inverse=True)
+        by_value = csr_array((np.ones(len(result)), (position, np.arange(len(result)))))
+        chances = by_value @ grids.reshape(len(grids), -1).T
+        margin = values[:, None] + (lines[rows] if kind == "handicap" else -lines[rows])
         # A margin of a quarter settles half of the stake, and returns the other half.
         won, lost = np.clip(2 * margin, 0, 1), np.clip(-2 * margin, 0, 1)
-        shares[rows] = np.einsum("ixy,kixy->ik", grids, [won, 1 - won - lost, lost])
+        shares[rows] = np.einsum("vi,kvi->ik", chances, [won, 1 - won - lost, lost])
     return shares
 
 
@@ -146,10 +151,10 @@ def _whole_grids(family: GoalFamily, nodes: Nodes) -> Iterator[Floats]:
     """The chance of each score, a few matches at a time, in grids whose edges hold nothing."""
     size = 16
     for eta, shares in nodes:
-        for low in range(0, len(eta), _GRIDS_AT_ONCE):
-            while True:
-                grids = family.forecast(eta[low : low + _GRIDS_AT_ONCE], shares, size).scores
-                if not ((grids[:, -1] + grids[:, :, -1]).sum(axis=1) > _NEGLIGIBLE).any():
-                    break
+        while len(eta):
+            grids = family.forecast(eta[: 1 + _NUMBERS_AT_ONCE // size**2], shares, size).scores
+            if ((grids[:, -1] + grids[:, :, -1]).sum(axis=1) > _NEGLIGIBLE).any():
                 size *= 2
-            yield grids
+            else:
+                yield grids
+                eta = eta[len(grids) :]

@@ -14,7 +14,16 @@ from .bounds import with_bounds
 from .lines import COLUMNS
 from .prediction import Predictors
 
-N_NODES = 15
+_MOST_NODES = 15
+_TOLERANCE = 1e-10
+
+
+def nodes_for(deviation: Floats) -> tuple[Floats, Floats]:
+    """The normal nodes and weights with which to average chances over η, at these deviations."""
+    # With n nodes, the error is below (σ² / 2)ⁿ under either link.
+    variance = float(np.nanmax(deviation, initial=0)) ** 2
+    errors = min(variance / 2, 1.0) ** np.arange(1, _MOST_NODES)
+    return normal_nodes(1 + int(np.sum(errors > _TOLERANCE)))
 
 
 def eta_table(linear: Predictors, level: float | None) -> pd.DataFrame:
@@ -41,8 +50,9 @@ def chance_table(linear: Predictors, kind: str, level: float | None) -> pd.DataF
     if gaussian := linear.fit.estimate.predictive():
         variance = variance + linear.covariance(gaussian)[:, 0, 0]
     deviation, cuts = np.sqrt(np.maximum(variance, 0)), linear.thresholds()
-    nodes = zip(*normal_nodes(N_NODES if deviation.any() else 1), strict=True)
-    chances = np.sum([w * family.probabilities(cuts, eta + z * deviation) for z, w in nodes], 0)
+    chances = np.zeros((len(eta), len(encoding.levels)))
+    for node, weight in zip(*nodes_for(deviation), strict=True):
+        chances += weight * family.probabilities(cuts, eta + node * deviation)
     table = as_table(chances, kind, linear.index, encoding.levels)
     if level is None:
         return table
