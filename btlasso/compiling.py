@@ -34,10 +34,8 @@ _NO_C_WRAPPER = _if_known(no_cfunc_wrapper=True)
 _NO_PYTHON_WRAPPER = _if_known(no_cpython_wrapper=True)
 _REFERENCE_COUNTS, _NO_REFERENCE_COUNTS = _if_known(_nrt=True), _if_known(_nrt=False)
 
-# For numba's `overload`: as `inner`, and pasted into the loop that calls it.
-INNER: Any = (
-    _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS | {"forceinline": True}
-)
+_INNER = _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS
+SCALAR: Any = _OPTIONS | _NO_C_WRAPPER | _INNER | {"forceinline": True}  # for numba's `overload`
 
 
 def kernel(function: _Function) -> _Function:
@@ -52,7 +50,12 @@ def allocating_kernel(function: _Function) -> _Function:
 
 def inner(function: _Function) -> _Function:
     """Compile a function that only other kernels call, which skips the costly Python wrapper."""
-    return _compiled(function, **_NO_PYTHON_WRAPPER, **_NO_REFERENCE_COUNTS)
+    return _compiled(function, **_INNER)
+
+
+def scalar(function: _Function) -> _Function:
+    """As `inner`, and pasted into the loop that calls it, which can then be vectorised."""
+    return _compiled(function, **SCALAR)
 
 
 def inlined(function: _Function) -> _Function:

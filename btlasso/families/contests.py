@@ -19,6 +19,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiling import kernel
 from .base import Derivatives
+from .links import logit_tail
 from .paired.binary import Binary
 
 # ``observed[:, 0]`` says what a row closes. ``observed[:, 1]`` is the size of the tier that it
@@ -55,9 +56,7 @@ class PlackettLuce(Binary):
         return "Plackett-Luce model"
 
     def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
-        small = np.exp(-np.abs(eta[:, 0]))
-        np.log1p(small, out=out.loss)
-        _fill_rows(observed, eta, small, *out)
+        _fill_rows(observed, eta, *out)
 
     def convex_loss(self, observed: Floats, weight: Floats, predictors: list[Any]) -> Any:
         """Here the predictor is each entrant's own η, as cvxpy needs no odds."""
@@ -82,28 +81,25 @@ class PlackettLuce(Binary):
 
 @kernel
 def _fill_rows(
-    observed: Floats, eta: Floats, small: Floats, loss: Floats, slope: Floats, curvature: Floats
+    observed: Floats, eta: Floats, loss: Floats, slope: Floats, curvature: Floats
 ) -> None:
-    """`small` is e^(−|η|), and `loss` holds log(1 + small) on entry."""
+    # Ties are left to a second loop, so that the first can be vectorised.
     for i in range(len(eta)):
-        count, odds = observed[i, 1], eta[i, 0]
+        loss[i], score, curvature[i, 0, 0] = logit_tail(eta[i, 0])
+        slope[i, 0] = -score
+    for i in range(len(eta)):
+        count, of_win, lose = observed[i, 1], loss[i], -slope[i, 0]
         if count == 0:
-            loss[i] = 0.0
-            continue
-        likelier = 1 / (1 + small[i])
-        win, lose = likelier, small[i] * likelier
-        if odds < 0:
-            win, lose = lose, win
-        loss[i] += max(-odds, 0.0)
-        slope[i, 0], curvature[i, 0, 0] = -lose, win * lose
-        if observed[i, 0] == NOTHING:  # each of the later ones was ahead of this entrant too
-            loss[i] += count * (loss[i] + odds)
-            slope[i, 0] += count * win
+            loss[i], slope[i, 0], curvature[i, 0, 0] = 0.0, 0.0, 0.0
+        elif observed[i, 0] == NOTHING:  # each of the later ones was ahead of this entrant too
+            loss[i] += count * (of_win + eta[i, 0])
+            slope[i, 0] += count * (1 - lose)
             curvature[i, 0, 0] *= 1 + count
-            continue
-        of_win = loss[i]
-        for taken in range(1, int(count)):  # each further place, with that much of the tier gone
-            left = lose + win * (1 - taken / count)
-            loss[i] += of_win + math.log(left)
-            slope[i, 0] -= lose / left
-            curvature[i, 0, 0] += lose / left * (1 - lose / left)
+        else:
+            for taken in range(
+                1, int(count)
+            ):  # each further place, with that much of the tier gone
+                left = lose + (1 - lose) * (1 - taken / count)
+                loss[i] += of_win + math.log(left)
+                slope[i, 0] -= lose / left
+                curvature[i, 0, 0] += lose / left * (1 - lose / left)

@@ -10,13 +10,14 @@ import scipy
 
 from ..arrays import Floats
 from ..choices import Link
-from ..compiling import inner
+from ..compiling import scalar
+from .elementary import exp, log
 
 # Beyond this the logit loss is a straight line in η, and soon the exponential would overflow.
 FAR = 500.0
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
-# −log F(x) as ``linear + log(factor)``, its score F′/F, and its second derivative.
-_Tail = tuple[float, float, float, float]
+# −log F(x), its score F′/F, and its second derivative.
+_Tail = tuple[float, float, float]
 
 
 class Latent(NamedTuple):
@@ -47,15 +48,16 @@ LATENT: dict[Link, Latent] = {
 }
 
 
-@inner
+@scalar
 def logit_tail(x: float) -> _Tail:
     """The tail of the logistic distribution."""
-    small = math.exp(-abs(x))
+    small = exp(-abs(x))
     large = 1 / (1 + small)
-    return max(-x, 0.0), 1 + small, large if x < 0 else small * large, small * large * large
+    loss = max(-x, 0.0) + log(1 + small)
+    return loss, large if x < 0 else small * large, small * large * large
 
 
-@inner
+@scalar
 def probit_tail(x: float) -> _Tail:
     """The tail of the normal distribution."""
     log_density = -x * x / 2 - _LOG_ROOT_TWO_PI
@@ -64,8 +66,8 @@ def probit_tail(x: float) -> _Tail:
         for k in range(16, 0, -1):
             excess = k / (excess - x)
         score = excess - x
-        return math.log(score) - log_density, 1.0, score, score * excess
+        return math.log(score) - log_density, score, score * excess
     small = math.erfc(abs(x) * 0.5**0.5) / 2
     loss = -math.log(small) if x < 0 else -math.log1p(-small)
     score = math.exp(log_density + loss)
-    return loss, 1.0, score, score * (score + x)
+    return loss, score, score * (score + x)

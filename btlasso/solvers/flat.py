@@ -14,17 +14,23 @@ from ..families.paired.cumulative import Cumulative
 from ..problem.penalty import Penalty
 from ..problem.smooth import SmoothProblem
 
+_LONGEST_RUN = 256  # its values stay in the processor's cache between their two uses
+_LONG_RUN = 16  # from this mean length on, it pays that a run's rows have the same columns
+
 
 class Rows(NamedTuple):
-    """The rows' entries for η. Those for the thresholds follow from the level.
+    """The rows' entries for η, in *runs* of one level, which picks the entries for the thresholds.
 
     Or there are no rows, and the loss is ``constant + linear @ β + β @ hessian @ β / 2``.
     """
 
-    column: Ints  # uint32 (n, width)
-    value: Floats  # (n, width)
-    level: Ints  # uint32 (n,)
-    weight: Floats  # (n,)
+    column: Ints = np.zeros((0, 0), np.uint32)  # (n, width)
+    value: Floats = np.zeros((0, 0))  # (n, width)
+    weight: Floats = np.zeros(0)
+    start: Ints = np.zeros(1, np.uint64)  # of each run, and then n
+    level: Ints = np.zeros(0, np.int64)  # of each run
+    # `value` as (width, n), if the rows of each run have the same columns, as in a survey.
+    alike: Floats = np.zeros((0, 0))
     constant: float = 0.0
     linear: Floats = np.zeros(0)
     hessian: Floats = np.zeros((0, 0))
@@ -71,7 +77,8 @@ def flatten(
     """
     if has_kernels(problem):
         rows, likelihood = _rows(problem), cast(PairedFamily, problem.family).compiled
-        likelihood, value = likelihood._replace(slot=problem.variable[likelihood.slot]), rows.value
+        likelihood = likelihood._replace(slot=problem.variable[likelihood.slot])
+        value = rows.value
     elif like:
         return like._replace(rows=_quadratic(problem, beta))
     else:  # any family will do for no rows
@@ -92,12 +99,27 @@ def flatten(
 
 
 def _rows(problem: SmoothProblem) -> Rows:
-    """Rows with equal weights lie together, so that they can share a logarithm."""
-    # Bytes sort in linear time, and nearly all counts fit into one.
-    order = np.minimum(problem.weight, 255).astype(np.uint8).argsort(kind="stable")
     width = np.count_nonzero(problem.predictor == 0)  # the thresholds' entries come last
-    column, value = problem.column[order, :width], problem.value[order, :width]
-    return Rows(column, value, problem.observed[order, 0].astype(np.uint32), problem.weight[order])
+    column, level = problem.column[:, :width], problem.observed[:, 0].astype(np.uint16)
+    # A few entries nearly always tell a row's items. Small integers sort in linear time.
+    pattern = (column[:, :3] @ np.array([1, 7, 57], np.uint32)[:width] % 251).astype(np.uint16)
+    key = 251 * level + pattern
+    most_runs = len(key) / _LONG_RUN
+    may_be_alike = np.count_nonzero(np.bincount(key)) <= most_runs
+    order = (key if may_be_alike else level).argsort(kind="stable")
+    column, level = column.take(order, axis=0), level[order]
+    value = problem.value[:, :width].take(order, axis=0)
+    alike: Floats = np.zeros((0, 0))
+    is_new = level[1:] != level[:-1]
+    if may_be_alike:
+        differs = is_new.copy()
+        differs[np.flatnonzero(column[1:] != column[:-1]) // width] = True
+        if np.count_nonzero(differs) <= most_runs:
+            is_new, alike = differs, value.T.copy()
+    is_new[_LONGEST_RUN - 1 :: _LONGEST_RUN] = True
+    start = np.flatnonzero(np.concatenate([[True], is_new, [True]]))
+    levels = level[start[:-1]].astype(np.int64)
+    return Rows(column, value, problem.weight[order], start.astype(np.uint64), levels, alike)
 
 
 def _quadratic(problem: SmoothProblem, beta: Floats) -> Rows:
@@ -108,9 +130,8 @@ def _quadratic(problem: SmoothProblem, beta: Floats) -> Rows:
     hessian.flat[:: problem.size + 1] += problem.stiffened(slope).ridge - problem.ridge
     gradient, image = problem.gather(slope), hessian @ beta
     constant = float(problem.weight @ loss - (gradient - image / 2) @ beta)
-    no_rows = problem.column[:0], problem.value[:0], problem.predictor[:0], problem.weight[:0]
     at_zero, of_means = prior_means(problem)
-    return Rows(*no_rows, constant + at_zero, gradient - image + of_means, hessian)
+    return Rows(constant=constant + at_zero, linear=gradient - image + of_means, hessian=hessian)
 
 
 def prior_means(problem: SmoothProblem) -> tuple[float, Floats]:

@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import inner, kernel
-from ..families.likelihood import BY_AA, N_COLUMNS, Likelihood, sum_by_level
+from ..compiling import inlined, inner, kernel
+from ..families.likelihood import BY_AA, N_COLUMNS, Likelihood, start_levels, sum_rows
 from .flat import Flat, Ridge, Rows
+
+# The rows of `Local.derivatives`. Those in η and each of the two thresholds follow.
+_SLOPE, _CURVATURE, _MIXED = range(3)
+_Span = tuple[int, int]  # where a run of rows starts and stops
 
 
 class Local(NamedTuple):
-    """The rows' derivatives at the last point evaluated, as `sum_by_level` defines them."""
+    """The rows' derivatives at the last point evaluated, as `sum_rows` defines them."""
 
-    slope: Floats
-    curvature: Floats
+    derivatives: Floats
     level_totals: Floats
     row_variables: Ints  # scratch for one row
     row_values: Floats
@@ -24,9 +27,7 @@ class Local(NamedTuple):
         """Room for a problem's derivatives."""
         n, width = flat.rows.column.shape
         level_totals = np.zeros((len(flat.likelihood.slot), N_COLUMNS))
-        return cls(
-            np.empty(n), np.zeros((n, 3)), level_totals, np.empty(width, np.int64), np.empty(width)
-        )
+        return cls(np.empty((4, n)), level_totals, np.empty(width, np.int64), np.empty(width))
 
 
 @kernel
@@ -34,31 +35,58 @@ def evaluate(
     rows: Rows, likelihood: Likelihood, ridge: Ridge, beta: Floats, local: Local, gradient: Floats
 ) -> tuple[float, float]:
     """Fill `local` and `gradient`. Return the loss, and the loss with the ridge."""
-    column, value, slope = rows.column, rows.value, local.slope
-    n, width = column.shape
-    for i in range(n):
-        eta = 0.0
-        for c in range(width):
-            eta += value[i, c] * beta[column[i, c]]
-        slope[i] = eta
-    loss = sum_by_level(
-        likelihood, beta, rows.level, rows.weight, slope, local.curvature, local.level_totals
-    )
+    derivatives, totals = local.derivatives, local.level_totals
     of_ridge = apply_ridge(ridge, beta, gradient)
-    loss += rows.constant + _add_image(rows.hessian, beta, gradient) / 2
+    loss = rows.constant + _add_image(rows.hessian, beta, gradient) / 2
     for j in range(len(rows.linear)):
         loss += rows.linear[j] * beta[j]
         gradient[j] += rows.linear[j]
-    for i in range(n):
-        row_slope = slope[i]
-        for c in range(width):
-            gradient[column[i, c]] += row_slope * value[i, c]
-    for k in range(len(likelihood.slot)):
+    start_levels(likelihood, beta, totals)
+    for run in range(len(rows.level)):
+        k, span = rows.level[run], (rows.start[run], rows.start[run + 1])
+        _fill_eta(rows, span, beta, derivatives[_SLOPE])
+        loss += sum_rows(likelihood, k, span, rows.weight, derivatives, totals[k])
+        _add_gradient(rows, span, derivatives[_SLOPE], gradient)
+    for k in range(len(totals)):
         for side in range(2):
-            gradient[likelihood.slot[k, side]] += (
-                likelihood.sign[k, side] * local.level_totals[k, side]
-            )
+            gradient[likelihood.slot[k, side]] += likelihood.sign[k, side] * totals[k, side]
     return loss, loss + of_ridge
+
+
+@inlined
+def _fill_eta(rows: Rows, span: _Span, beta: Floats, eta: Floats) -> None:
+    """Set a run's entries of `eta` to its design times `beta`."""
+    column, value = rows.column, rows.value
+    if len(rows.alike):
+        for i in range(*span):
+            eta[i] = 0.0
+        for c in range(column.shape[1]):
+            own = beta[column[span[0], c]]
+            for i in range(*span):
+                eta[i] += rows.alike[c, i] * own
+    else:
+        for i in range(*span):
+            total = 0.0
+            for c in range(column.shape[1]):
+                total += value[i, c] * beta[column[i, c]]
+            eta[i] = total
+
+
+@inlined
+def _add_gradient(rows: Rows, span: _Span, slope: Floats, gradient: Floats) -> None:
+    """Add a run's transposed design times its slopes to `gradient`."""
+    column, value = rows.column, rows.value
+    if len(rows.alike):
+        for c in range(column.shape[1]):
+            total = 0.0
+            for i in range(*span):
+                total += rows.alike[c, i] * slope[i]
+            gradient[column[span[0], c]] += total
+    else:
+        for i in range(*span):
+            own = slope[i]
+            for c in range(column.shape[1]):
+                gradient[column[i, c]] += value[i, c] * own
 
 
 @inner
@@ -107,8 +135,8 @@ def diagonal(rows: Rows, likelihood: Likelihood, ridge: Ridge, local: Local, out
         out[j] += rows.hessian[j, j]
     for entry in range(len(ridge.link_value)):
         out[ridge.link_column[entry]] += ridge.link_value[entry] * ridge.link_value[entry]
-    for i in range(len(rows.level)):
-        curvature = local.curvature[i, 0]
+    for i in range(len(rows.weight)):
+        curvature = local.derivatives[_CURVATURE, i]
         for c in range(rows.column.shape[1]):
             out[rows.column[i, c]] += curvature * rows.value[i, c] * rows.value[i, c]
     for k in range(len(likelihood.slot)):
@@ -123,23 +151,23 @@ def multiply(
     rows: Rows, likelihood: Likelihood, ridge: Ridge, local: Local, vector: Floats, out: Floats
 ) -> None:
     """The Hessian times a vector, without forming the Hessian."""
-    column, value, curvature = rows.column, rows.value, local.curvature
+    column, value, derivatives = rows.column, rows.value, local.derivatives
     slot, sign = likelihood.slot, likelihood.sign
     apply_ridge(ridge, vector, out)
     _add_image(rows.hessian, vector, out)
-    for i in range(len(column)):
-        eta = 0.0
-        for c in range(column.shape[1]):
-            eta += value[i, c] * vector[column[i, c]]
-        slope = curvature[i, 0] * eta
-        if likelihood.n_thresholds:
-            for side in range(2):
-                j = slot[rows.level[i], side]
-                mixed = sign[rows.level[i], side] * curvature[i, 1 + side]
-                slope += mixed * vector[j]
-                out[j] += mixed * eta
-        for c in range(column.shape[1]):
-            out[column[i, c]] += slope * value[i, c]
+    for run in range(len(rows.level)):
+        k, by_a, by_b = rows.level[run], 0.0, 0.0
+        a, b = sign[k, 0] * vector[slot[k, 0]], sign[k, 1] * vector[slot[k, 1]]
+        for i in range(rows.start[run], rows.start[run + 1]):
+            eta, with_a, with_b = 0.0, derivatives[_MIXED, i], derivatives[_MIXED + 1, i]
+            for c in range(column.shape[1]):
+                eta += value[i, c] * vector[column[i, c]]
+            slope = derivatives[_CURVATURE, i] * eta + with_a * a + with_b * b
+            for c in range(column.shape[1]):
+                out[column[i, c]] += value[i, c] * slope
+            by_a, by_b = by_a + with_a * eta, by_b + with_b * eta
+        out[slot[k, 0]] += sign[k, 0] * by_a
+        out[slot[k, 1]] += sign[k, 1] * by_b
     for k in range(len(slot)):
         for one in range(2):
             for other in range(2):
@@ -155,35 +183,20 @@ def assemble(
 
     Coefficient j equals variable ``variable[j]``, or zero if that is `size`.
     """
-    column, value, curvature = rows.column, rows.value, local.curvature
     slot, sign = likelihood.slot, likelihood.sign
-    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
     for a in range(size * size):
         matrix[a] = 0.0
 
     # Each pair of a row's entries is added on either side of the diagonal, whichever comes first.
-    for i in range(len(column)):
-        k = rows.level[i]
+    for run in range(len(rows.level)):
+        k, span = rows.level[run], (rows.start[run], rows.start[run + 1])
         upper, lower = variable[slot[k, 0]], variable[slot[k, 1]]
-        with_upper = sign[k, 0] * curvature[i, 1] if upper < size else 0.0
-        with_lower = sign[k, 1] * curvature[i, 2] if lower < size else 0.0
-        upper, lower = min(upper, size - 1), min(lower, size - 1)
-        used, previous = np.uint64(0), size
-        for c in range(column.shape[1]):
-            v = variable[column[i, c]]
-            if v == previous and v < size:  # the two sides are fused
-                amount[used - one] += value[i, c]
-            elif v < size:
-                where[used], amount[used] = v, value[i, c]
-                used += one
-            previous = v
-        for a in range(used):
-            line, scaled = where[a] * size, curvature[i, 0] * amount[a]
-            matrix[np.uint64(line + upper)] += with_upper * amount[a]
-            matrix[np.uint64(line + lower)] += with_lower * amount[a]
-            matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
-            for b in range(a):
-                matrix[np.uint64(line + where[b])] += scaled * amount[b]
+        signs = sign[k, 0] * (upper < size), sign[k, 1] * (lower < size)
+        thresholds = min(upper, size - 1), min(lower, size - 1)
+        if len(rows.alike):
+            _add_together(rows, span, local.derivatives, thresholds, signs, variable, size, matrix)
+        else:
+            _add_each(rows, span, local, thresholds, signs, variable, size, matrix)
     for a in range(size):
         for b in range(a + 1):
             matrix[np.uint64(a * size + b)] += matrix[np.uint64(b * size + a)]
@@ -199,3 +212,68 @@ def assemble(
                 if b <= a < size:
                     second = local.level_totals[k, BY_AA + side + other]
                     matrix[a * size + b] += sign[k, side] * sign[k, other] * second
+
+
+@inner
+def _add_together(
+    rows: Rows,
+    span: _Span,
+    derivatives: Floats,
+    thresholds: tuple[int, int],
+    signs: tuple[float, float],
+    variable: Ints,
+    size: int,
+    matrix: Floats,
+) -> None:
+    """`assemble` for a run of rows with the same columns."""
+    column, value = rows.column, rows.alike
+    for c in range(column.shape[1]):
+        a = variable[column[span[0], c]]
+        if a == size:
+            continue
+        for side in range(2):
+            mixed = 0.0
+            for i in range(*span):
+                mixed += derivatives[_MIXED + side, i] * value[c, i]
+            matrix[a * size + thresholds[side]] += signs[side] * mixed
+        for other in range(c + 1):
+            b, total = variable[column[span[0], other]], 0.0
+            if b < size:
+                for i in range(*span):
+                    total += derivatives[_CURVATURE, i] * value[c, i] * value[other, i]
+                matrix[a * size + b] += total / 2 if other == c else total
+
+
+@inner
+def _add_each(
+    rows: Rows,
+    span: _Span,
+    local: Local,
+    thresholds: tuple[int, int],
+    signs: tuple[float, float],
+    variable: Ints,
+    size: int,
+    matrix: Floats,
+) -> None:
+    """`assemble` for any run. Each row first drops its entries that are held at zero."""
+    column, value, derivatives = rows.column, rows.value, local.derivatives
+    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
+    for i in range(*span):
+        with_upper = signs[0] * derivatives[_MIXED, i]
+        with_lower = signs[1] * derivatives[_MIXED + 1, i]
+        used, previous = np.uint64(0), size
+        for c in range(column.shape[1]):
+            v = variable[column[i, c]]
+            if v == previous and v < size:  # the two sides are fused
+                amount[used - one] += value[i, c]
+            elif v < size:
+                where[used], amount[used] = v, value[i, c]
+                used += one
+            previous = v
+        for a in range(used):
+            line, scaled = where[a] * size, derivatives[_CURVATURE, i] * amount[a]
+            matrix[np.uint64(line + thresholds[0])] += with_upper * amount[a]
+            matrix[np.uint64(line + thresholds[1])] += with_lower * amount[a]
+            matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
+            for b in range(a):
+                matrix[np.uint64(line + where[b])] += scaled * amount[b]

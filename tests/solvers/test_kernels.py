@@ -1,4 +1,4 @@
-"""The compiled pieces against finite differences, brute score and scipy."""
+"""The compiled pieces against finite differences, brute force and scipy."""
 
 from itertools import product
 
@@ -22,11 +22,12 @@ from tests.solvers.problems import problem_from
 FAMILIES = [("cumulative", k) for k in (2, 3, 4, 5, 8)] + [("davidson", 3), ("binary", 3)]
 
 
-def problem_at_a_point(name, n_levels):
+def problem_at_a_point(name, n_levels, repeats=1):
     rng, family = np.random.default_rng(n_levels), paired_family(name, n_levels)
     n, size = family.n_thresholds, family.n_thresholds + 7
-    column, value = rng.integers(n, size - 1, (40, 3)), rng.standard_normal((40, 3))
-    level, weight = np.arange(40) % n_levels, rng.choice([1.0, 1.0, 2.5], 40)
+    column = np.tile(rng.integers(n, size - 1, (40, 3)), (repeats, 1))
+    level, value = np.tile(np.arange(40) % n_levels, repeats), rng.standard_normal(column.shape)
+    weight = rng.choice([1.0, 1.0, 2.5], len(level)) / repeats
     prior = Prior.of([n, n + 5, n + 2], [n + 4, n + 1, size - 1], 1 / np.array([0.5, 1.5, 4.0]))
     problem = problem_from(family, size, column, value, level, weight, 0.3, prior)
     sums = Penalty.none(size)._replace(
@@ -42,8 +43,12 @@ def slopes(function, beta):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_derivatives_match_finite_differences(family):
-    _, flat, beta = problem_at_a_point(*family)
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_derivatives_match_finite_differences(family, repeats):
+    problem, flat, beta = problem_at_a_point(*family, repeats)
+    assert bool(flat.rows.alike.size) == (repeats > 1)  # a survey's rows have loops of their own
+    losses = problem.family.derivatives(problem.observed, problem.row_sums(beta)).loss
+    assert Conditions(flat, beta).loss == pytest.approx(problem.weight @ losses, rel=1e-12)
     gradient = slopes(lambda at: Conditions(flat, at).smooth, beta)
     assert Conditions(flat, beta).gradient[:-1] == pytest.approx(gradient, abs=1e-6)
     hessian = slopes(lambda at: Conditions(flat, at).gradient[:-1], beta)

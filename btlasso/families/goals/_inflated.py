@@ -4,7 +4,6 @@ The predictors are log λ1, log λ2 and log λ3, then the log odds of an extra d
 each side's mean goals in one.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,16 +52,16 @@ def _mix_in_draws(
             extra, rate = poisson_loss(goals, eta[i, 4])
             extra -= eta[i, 3]
             # The chances, given the score, that it was an extra draw and that it was not.
-            linear, factor, share, variance = logit_tail(extra - loss[i])
-            _, _, rest, _ = logit_tail(loss[i] - extra)
-            loss[i] = (extra if linear else loss[i]) - math.log(factor)
+            gain, share, variance = logit_tail(extra - loss[i])
+            _, rest, _ = logit_tail(loss[i] - extra)
+            loss[i] -= gain
             gap = (slope[i, 0], slope[i, 1], slope[i, 2], 1.0, goals - rate)
             for a in range(5):
                 slope[i, a] = (rest if a < 3 else -share) * gap[a]
                 for b in range(5):
                     curvature[i, a, b] = rest * curvature[i, a, b] - variance * gap[a] * gap[b]
             curvature[i, 4, 4] += share * rate
-        linear, factor, chance, information = logit_tail(-eta[i, 3])
-        loss[i] += linear + math.log(factor)
+        of_no_extra, chance, information = logit_tail(-eta[i, 3])
+        loss[i] += of_no_extra
         slope[i, 3] += chance
         curvature[i, 3, 3] += information

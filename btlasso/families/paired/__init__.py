@@ -14,8 +14,6 @@ from ...errors import ModelError, Option
 from ..base import Derivatives, Family
 from ..likelihood import N_KNOWN, Likelihood, Row, Shared, fill_rows
 
-_ROWS_AT_ONCE = 16_384  # they stay in the processor's cache
-
 
 @dataclass(frozen=True)
 class PairedFamily(Family):
@@ -40,7 +38,7 @@ class PairedFamily(Family):
     @cached_property
     def compiled(self) -> Likelihood:
         """The family as kernels take it."""
-        return self.Compiled(*self._thresholds_by_level(), self.n_thresholds, self.link == "probit")
+        return self.Compiled(*self._thresholds_by_level(), self.link == "probit")
 
     def _thresholds_by_level(self) -> tuple[Ints, Floats]:
         """`Likelihood.slot` and `.sign`. Here a and b are the first two thresholds, if any."""
@@ -111,14 +109,7 @@ class PairedFamily(Family):
 
     def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
         known = np.full((len(self.compiled.slot), N_KNOWN), np.nan)
-        for low in range(0, len(eta), _ROWS_AT_ONCE):
-            rows = slice(low, low + _ROWS_AT_ONCE)
-            loss, slope, curvature = (part[rows] for part in out)
-            factor = np.empty(len(loss))
-            fill_rows(
-                self.compiled, known, observed[rows], eta[rows], loss, slope, curvature, factor
-            )
-            loss += np.log(factor)  # NumPy takes several logarithms at a time
+        fill_rows(self.compiled, known, observed, eta, *out)
 
 
 def as_outcomes(chances: Floats) -> tuple[Floats, Floats, Floats]:

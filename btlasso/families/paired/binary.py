@@ -1,13 +1,12 @@
 """Wins and losses: P(win) = F(η). A draw counts as half a win for each side."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import inner
+from ...compiling import scalar
 from ..likelihood import Row, Shared
 from ..links import LATENT, logit_tail, probit_tail
 from . import PairedFamily
@@ -33,18 +32,16 @@ class Binary(PairedFamily):
         return Cumulative(2, self.link).probabilities(thresholds, eta)
 
     @staticmethod
-    @inner
+    @scalar
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """The loss of a win, of a loss, or for a draw the mean of both."""
         side = -1.0 if level == 2 else 1.0
-        tail = probit_tail(side * eta) if is_probit else logit_tail(side * eta)
-        linear, factor, score, curvature = tail
+        loss, score, curvature = probit_tail(side * eta) if is_probit else logit_tail(side * eta)
         if level == 1:
             lost = probit_tail(-eta) if is_probit else logit_tail(-eta)
-            linear, factor = (linear + lost[0]) / 2, math.sqrt(factor * lost[1])
-            score, curvature = (score - lost[2]) / 2, (curvature + lost[3]) / 2
-        slope, with_eta = (-side * score, 0.0, 0.0), (curvature, 0.0, 0.0)
-        return Row(linear, factor, slope, with_eta, (0.0, 0.0, 0.0))
+            loss, score = (loss + lost[0]) / 2, (score - lost[1]) / 2
+            curvature = (curvature + lost[2]) / 2
+        return Row(loss, (-side * score, 0.0, 0.0), (curvature, 0.0, 0.0), (0.0, 0.0, 0.0))
 
     @staticmethod
     def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import inner
+from ...compiling import inner, scalar
 from ...ties import FIXED
+from ..elementary import exp, log
 from ..likelihood import Row, Shared
 from ..links import FAR, LATENT, probit_tail
 from . import PairedFamily, mirrored_shares
@@ -82,16 +83,16 @@ class Cumulative(PairedFamily):
         return math.exp(-a), math.exp(b), gap_score, math.log1p(gap_score)
 
     @staticmethod
-    @inner
+    @scalar
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """−log(F(a + η) − F(b + η)). A change in η is the same change in both a and b."""
-        linear, factor, by_a, by_b, eta_a, eta_b, a_b = (
+        loss, by_a, by_b, eta_a, eta_b, a_b = (
             _probit_interval(shared[0], shared[1], eta)
             if is_probit
             else _logit_interval(shared, eta)
         )
         slope, with_eta = (by_a + by_b, by_a, by_b), (eta_a + eta_b, eta_a, eta_b)
-        return Row(linear, factor, slope, with_eta, (eta_a - a_b, a_b, eta_b - a_b))
+        return Row(loss, slope, with_eta, (eta_a - a_b, a_b, eta_b - a_b))
 
     @staticmethod
     def convex_losses(level: int, n_levels: int, eta: Any, a: Any, b: Any) -> Any:
@@ -104,24 +105,24 @@ class Cumulative(PairedFamily):
         return cp.logistic(-a - eta) + cp.logistic(b + eta) - cp.log(1 - cp.exp(b - a))
 
 
-# The loss as in `Row`, and its derivatives in a, b, ηa, ηb and ab.
-_Interval = tuple[float, float, float, float, float, float, float]
+# The loss, and its derivatives in a, b, ηa, ηb and ab.
+_Interval = tuple[float, float, float, float, float, float]
 
 
-@inner
+@scalar
 def _logit_interval(shared: Shared, eta: float) -> _Interval:
     """Uses σ(a + η) − σ(b + η) = σ(a + η) σ(−b − η) (1 − e^(b − a))."""
-    exp_minus_a, exp_b, gap_score, linear = shared
+    exp_minus_a, exp_b, gap_score, loss = shared
     if abs(eta) > FAR:
-        linear += (abs(eta) - FAR) * ((exp_b if eta > 0 else exp_minus_a) > 0)
+        loss += (abs(eta) - FAR) * ((exp_b if eta > 0 else exp_minus_a) > 0)
         eta = math.copysign(FAR, eta)
-    odds = math.exp(eta)
+    odds = exp(eta)
     over, under = exp_minus_a / odds, exp_b * odds
     not_over, not_under = odds / (odds + exp_minus_a), 1 / (1 + under)
     above, below = over * not_over, under * not_under  # the chances beyond a, and short of b
     by_a, by_b = -above - gap_score, below + gap_score
     curvatures = above * not_over, below * not_under, -gap_score * (1 + gap_score)
-    return (linear, (1 + over) * (1 + under), by_a, by_b, *curvatures)
+    return (loss + log((1 + over) * (1 + under)), by_a, by_b, *curvatures)
 
 
 @inner
@@ -129,18 +130,19 @@ def _probit_interval(a: float, b: float, eta: float) -> _Interval:
     """Uses Φ(u) − Φ(l) = Φ(u) (1 − Φ(l) / Φ(u)), mirrored into Φ's precise left tail."""
     mirrored = a + eta > -b - eta
     upper, lower = (-b - eta, -a - eta) if mirrored else (a + eta, b + eta)
-    loss, _, score, curvature = probit_tail(upper)
-    odds, by_upper, by_lower, eta_upper, eta_lower = 0.0, -score, 0.0, curvature, 0.0
+    loss, score, curvature = probit_tail(upper)
+    by_upper, by_lower, eta_upper, eta_lower = -score, 0.0, curvature, 0.0
     if lower > -math.inf:
-        lower_loss, _, lower_score, lower_curvature = probit_tail(lower)
+        lower_loss, lower_score, lower_curvature = probit_tail(lower)
         # Between close thresholds the losses would cancel, so their slopes give the difference.
         rise = lower_loss - loss if a - b > 1e-4 else (a - b) * (score + lower_score) / 2
         if not (a > b and rise > 0):
-            return math.inf, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0
+            return math.inf, 0.0, 0.0, 0.0, 0.0, 0.0
         odds = 1 / math.expm1(rise)  # of falling below the interval, against within it
+        loss += math.log1p(odds)
         by_upper, by_lower = -(1 + odds) * score, odds * lower_score
         eta_upper = (1 + odds) * curvature + odds * by_upper * (lower_score - score)
         eta_lower = (1 + odds) * by_lower * (lower_score - score) - odds * lower_curvature
     if mirrored:
-        return loss, 1 + odds, -by_lower, -by_upper, eta_lower, eta_upper, by_upper * by_lower
-    return loss, 1 + odds, by_upper, by_lower, eta_upper, eta_lower, by_upper * by_lower
+        return loss, -by_lower, -by_upper, eta_lower, eta_upper, by_upper * by_lower
+    return loss, by_upper, by_lower, eta_upper, eta_lower, by_upper * by_lower

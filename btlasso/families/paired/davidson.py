@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import inner
+from ...compiling import scalar
 from ...errors import ModelError, Option
+from ..elementary import exp, log
 from ..likelihood import Row, Shared
 from ..links import FAR
 from . import PairedFamily, mirrored_shares
@@ -45,19 +46,18 @@ class Davidson(PairedFamily):
         return odds / odds.sum(axis=-1, keepdims=True)
 
     @staticmethod
-    @inner
+    @scalar
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """All three odds are taken relative to the largest, so that none overflows."""
         half, log_nu, side = abs(eta) / 2, shared[0], 1.0 - level
-        lesser = math.exp(-abs(half - log_nu))
+        lesser = exp(-abs(half - log_nu))
         likelier, draw = (1.0, lesser) if half > log_nu else (lesser, 1.0)
-        upset = likelier * math.exp(-2 * half)
+        upset = likelier * exp(-2 * half)
         total = likelier + draw + upset
         likelier, draw, upset = likelier / total, draw / total, upset / total
         lead, decided = math.copysign(likelier - upset, eta), likelier + upset
         return Row(
-            max(half, log_nu) - (log_nu if level == 1 else side * eta / 2),
-            total,
+            max(half, log_nu) - (log_nu if level == 1 else side * eta / 2) + log(total),
             ((lead - side) / 2, -decided if level == 1 else draw, 0.0),
             (likelier * upset + draw * decided / 4, -draw * lead / 2, 0.0),
             (draw * decided, 0.0, 0.0),

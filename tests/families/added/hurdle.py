@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from btlasso.compiling import inner
+from btlasso.compiling import scalar
 from btlasso.families import PairedFamily
 from btlasso.families.likelihood import Row
 from btlasso.families.links import logit_tail
@@ -26,11 +26,10 @@ class Hurdle(PairedFamily):
         return np.stack([(1 - draw) * win, draw, (1 - draw) * (1 - win)], axis=-1)
 
     @staticmethod
-    @inner
+    @scalar
     def row(is_probit, level, shared, eta):
         side, drawn = 1.0 - level, 1.0 if level == 1 else -1.0
-        linear, factor, pull, bend = logit_tail(side * eta) if side else (0.0, 1.0, 0.0, 0.0)
+        loss, score, curvature = logit_tail(side * eta) if side else (0.0, 0.0, 0.0)
         of_draw = logit_tail(drawn * shared[0])
-        slope = -side * pull, -drawn * of_draw[2], 0.0
-        bends = (bend, 0.0, 0.0), (of_draw[3], 0.0, 0.0)
-        return Row(linear + of_draw[0], factor * of_draw[1], slope, *bends)
+        slope = -side * score, -drawn * of_draw[1], 0.0
+        return Row(loss + of_draw[0], slope, (curvature, 0.0, 0.0), (of_draw[2], 0.0, 0.0))
