@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from .. import plots
 from ..errors import ModelError, check_choice, counted
 from ..report import Section
 from ..results.base import Result, Text
 from ..results.text.wording import Wording, note_lines
 from .measures import Loss, Measures, best_model
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _HEADINGS = {"log_loss": "Log loss", "rps": "RPS", "winner_loss": "Winner"}
 
@@ -144,19 +141,15 @@ class Scoreboard(Result):
             shown[hits[str(column)]] = shares.map("{:.1%}".format).mask(shares.isna(), "")
         return shown
 
-    def plot_calibration(self) -> Figure:
+    def plot_calibration(self) -> plots.Figure:
         """How often each outcome happened, against the chance that each model gave it."""
-        from ..plots.forecasts import plot_calibration
+        return plots.forecasts.plot_calibration(self.calibration)
 
-        return plot_calibration(self.calibration)
-
-    def plot_edges(self) -> Figure:
+    def plot_edges(self) -> plots.Figure:
         """Box plots of each model's probability for the true outcome less the baseline's."""
-        from ..plots.forecasts import plot_edges
-
         if self.edges.empty:
             raise ModelError("there is only one model; compare it with another, such as Odds()")
-        return plot_edges(self.edges, self.baseline)
+        return plots.forecasts.plot_edges(self.edges, self.baseline)
 
     def sections(self, figures: bool = True) -> list[Section]:
         """The findings, tables and figures of the report."""

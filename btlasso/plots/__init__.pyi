@@ -1,3 +1,4 @@
+from . import forecasts as forecasts
 from . import goals as goals
 from . import heatmaps as heatmaps
 from . import intervals as intervals

@@ -11,11 +11,10 @@ from matplotlib.ticker import NullLocator
 
 from . import style
 from .blocks import split_blocks
-from .rows import Rows
+from .rows import Rows, strips_of_panels
 
 _NUMBERS = ["estimate", "lower", "upper"]
 _MOST_ACROSS = 5  # panels side by side
-_GAP, _ABOVE, _BELOW = 0.3, 0.4, 0.55  # inches around a panel
 
 Blocks = dict[str, pd.DataFrame]
 
@@ -51,10 +50,9 @@ def plot_intervals(
             strips.append((rows, {term: term_set[term].reindex(rows.items) for term in part}))
 
     numbers = [_as_text(row) for row in forest.to_numpy(float)]
-    figure = _strip_grid(strips, style.names_width(numbers))
+    figure = strips_of_panels(strips, "Estimates", style.names_width(numbers))
     panels = [(rows, *panel) for rows, strip in strips for panel in enumerate(strip.items())]
-    for ax, (rows, position, (term, values)) in zip(figure.axes, panels, strict=True):
-        style.start_panel(ax, term)
+    for ax, (rows, position, (_, values)) in zip(figure.axes, panels, strict=True):
         rows.draw(ax, values, "estimate", names=position == 0)
         if not of_strengths:
             ax.axvline(0, color=style.MUTED, linewidth=0.6, zorder=1)
@@ -192,24 +190,6 @@ def _ordered_rows(term_set: Blocks, wanted: pd.Index) -> Rows:
         foot = slice(n_largest - style.EXTREMES, n_largest)
         order = np.concatenate([np.delete(order, foot), order[foot]])
     return Rows(labels[order], component[order])
-
-
-def _strip_grid(strips: list[tuple[Rows, Blocks]], numbers: float) -> Figure:
-    """A figure for strips of panels. The first strip leaves `numbers` inches free on its right."""
-    left = 0.25 + max(rows.names_width for rows, _ in strips)
-    across = max(len(strip) for _, strip in strips)
-    titles = style.title_width(term for _, strip in strips for term in strip)
-    width = max({1: 4.8, 2: 3.2}.get(across, 2.1), titles)
-    inner = across * (width + _GAP)
-    boxes, top = [], 0.0
-    for rows, strip in strips:
-        top += _ABOVE
-        boxes += [(left + k * (width + _GAP), top, width, rows.height) for k in range(len(strip))]
-        top += rows.height + _BELOW
-    if numbers:
-        boxes[0] = (left, boxes[0][1], min(inner - _GAP - numbers, 4.8), boxes[0][3])
-    remarks = dict.fromkeys(remark for rows, _ in strips for remark in rows.remarks)
-    return style.placed_panels(left + inner, top, boxes, "Estimates", list(remarks))
 
 
 def plot_ranks(table: pd.DataFrame, *, ax: Axes | None = None) -> Figure:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from . import style
-from .rows import Rows
+from .rows import Rows, strips_of_panels
 
 # Each column's title, the label of its axis, and where the lines of reference lie.
 _PANELS = {
@@ -14,23 +14,17 @@ _PANELS = {
     "weight": ("Weight", "0 is random, 1 typical", (0, 1)),
 }
 _FLAGGED = style.PALETTE[1]
-_WIDTH, _GAP, _ABOVE, _BELOW = 2.4, 0.3, 0.4, 0.55  # inches
 
 
 def plot_judges(table: pd.DataFrame) -> Figure:
     """Draw a panel for each habit in the table of `Fit.judges`, with the flagged judges marked."""
     names, rows = [name for name in _PANELS if name in table], Rows(pd.Index(table["judge"]))
     is_flagged = (table.get("flag", pd.Series("", table.index)) != "").to_numpy()
-    remarks = rows.remarks
-    if is_flagged.any():
-        remarks.append("Orange diamonds: answers at random or in reverse.")
-    left, width = 0.25 + rows.names_width, _WIDTH if len(names) > 1 else 2 * _WIDTH
-    boxes = [(left + k * (width + _GAP), _ABOVE, width, rows.height) for k in range(len(names))]
-    size = left + len(names) * (width + _GAP), _ABOVE + rows.height + _BELOW
-    figure = style.placed_panels(*size, boxes, "Judges", remarks)
+    remarks = ["Orange diamonds: answers at random or in reverse."] if is_flagged.any() else []
+    titles = [_PANELS[name][0] for name in names]
+    figure = strips_of_panels([(rows, titles)], "Judges", remarks=remarks)
     for ax, name in zip(figure.axes, names, strict=True):
-        title, label, references = _PANELS[name]
-        style.start_panel(ax, title)
+        _, label, references = _PANELS[name]
         if name == "tie_habit":
             ax.set_xscale("log")
             is_wide = table[name].max() > 10 * table[name].min()

@@ -1,14 +1,17 @@
 """Panels with a row for each item, which hold a dot and an interval."""
 
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from . import style
 
+_GAP, _ABOVE, _BELOW = 0.3, 0.4, 0.55  # inches around a panel
 _MIDDLE_ROWS = 16  # the height of the band that the unnamed items share
 _DENSE = 2_000  # past this many rows, the marks are drawn very small, and as a bitmap
 
@@ -70,6 +73,35 @@ class Rows:
             size = 0.4 if self.n_unnamed <= _DENSE else 0.2
             _draw_marks(ax, self.y[~self.named], values[~self.named], column, size)
         style.name_rows(ax, self.names, shown=names)
+
+
+def strips_of_panels(
+    strips: Sequence[tuple[Rows, Collection[str]]],
+    label: str,
+    numbers: float = 0,
+    remarks: Sequence[str] = (),
+) -> Figure:
+    """A figure with a line of panels for each strip: the rows that they share, and their titles.
+
+    The first strip leaves `numbers` inches free on its right.
+    """
+    left = 0.25 + max(rows.names_width for rows, _ in strips)
+    across = max(len(strip) for _, strip in strips)
+    titles = [title for _, strip in strips for title in strip]
+    width = max({1: 4.8, 2: 3.2}.get(across, 2.1), style.title_width(titles))
+    inner = across * (width + _GAP)
+    boxes, top = [], 0.0
+    for rows, strip in strips:
+        top += _ABOVE
+        boxes += [(left + k * (width + _GAP), top, width, rows.height) for k in range(len(strip))]
+        top += rows.height + _BELOW
+    if numbers:
+        boxes[0] = (left, boxes[0][1], min(inner - _GAP - numbers, 4.8), boxes[0][3])
+    footnotes = dict.fromkeys(remark for rows, _ in strips for remark in rows.remarks)
+    figure = style.placed_panels(left + inner, top, boxes, label, [*footnotes, *remarks])
+    for ax, title in zip(figure.axes, titles, strict=True):
+        style.start_panel(ax, title)
+    return figure
 
 
 def _draw_marks(ax: Axes, y: np.ndarray, values: pd.DataFrame, column: str, size: float) -> None:

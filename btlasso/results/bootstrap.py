@@ -22,10 +22,11 @@ from .coefficients import interval_figure
 from .rankings import rank, ranking_table
 from .strengths import At, Strengths
 from .text.sentences import about_leader
-from .text.wording import Wording, extent, method, model_name, note_lines, units
+from .text.wording import Wording, extent, method, model_name, note_lines, table_text, units
 from .uncertainty import as_columns, of_coefficients, unselected
 
 N_DRAWS = 500
+_MOST_ROWS = 60  # of a table in the summary
 # With fewer degrees of freedom, percentiles of redrawn groups are too close together.
 _ENOUGH_DOF = 48
 
@@ -248,15 +249,12 @@ class Bootstrap(Estimated):
     def summary(self, wording: Wording = str) -> Text:
         """How often each term was selected, and the intervals that exclude zero."""
         table = tables.as_shown(self.info.encoding, self.tidy())
+        table = table[["term", "item", "estimate", "lower", "upper"]]
         clear = table[(table["lower"] > 0) | (table["upper"] < 0)]
-        lines = [f"Bootstrap: {self._method}", "", _as_text(self.selection()), ""]
+        lines = [f"Bootstrap: {self._method}", "", table_text(self.selection(), _MOST_ROWS), ""]
         if len(clear):
-            columns = ["term", "item", "estimate", "lower", "upper"]
-            lines += [
-                "Intervals that exclude zero:",
-                _as_text(clear[columns]),
-                *units(self.info.encoding),
-            ]
+            lines += ["Intervals that exclude zero:", table_text(clear, _MOST_ROWS)]
+            lines += units(self.info.encoding)
         else:
             lines.append("Every interval holds zero.")
         return Text("\n".join(lines + note_lines(self.notes, wording)))
@@ -313,7 +311,3 @@ class Bootstrap(Estimated):
             maps = [self.plot_cogrouping(block.name) for block in grouped]
             sections.append(Section("Shared groups", figures=maps))
         return [findings, *sections]
-
-
-def _as_text(table: pd.DataFrame) -> str:
-    return table.to_string(index=False, float_format="{:.3f}".format, max_rows=60)

@@ -23,7 +23,7 @@ from .base import Result, Text
 from .coefficients import all_rows
 from .fit import Fit
 from .text.sections import fit_sections
-from .text.wording import Wording, extent, model_name, note_lines
+from .text.wording import Wording, extent, model_name, note_lines, table_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +125,7 @@ class Path(Result):
     def summary(self, wording: Wording = str) -> Text:
         """The table of `criteria`, to read."""
         heading = f"{model_name(self.info.encoding)}: {extent(self.info)}"
-        table = self.criteria().to_string(index=False, float_format="{:.3f}".format)
+        table = table_text(self.criteria())
         return Text("\n".join([heading, "", table, *note_lines(self.notes, wording)]))
 
     def plot_paths(

@@ -30,10 +30,7 @@ def by_ranking(fit: Rankings, wording: say.Wording) -> list[str]:
     ranking = fit.ranking().drop(columns=["tier", "std_error"], errors="ignore")
     text = say.caveats(fit)
     for table in (single_terms(fit), ranking):
-        shown = table.to_string(
-            index=False, float_format="{:z.3f}".format, na_rep="", max_rows=_MOST_RANKED
-        )
-        text += ["", shown]
+        text += ["", say.table_text(table, _MOST_RANKED)]
     if len(ranking) > _MOST_RANKED:
         text.append(f"{len(ranking) - _MOST_RANKED:,} more in {wording(_WHOLE_RANKING)}")
     return text

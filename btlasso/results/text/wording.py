@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ...defaults import Schedule
 from ...design.encoding import Block, Encoding
@@ -176,6 +177,12 @@ def number(value: float, block: Block | None = None) -> str:
     scaling = block.scaling if block else None
     unscaled = scaling is not None and scaling.scale == 1 and not scaling.is_indicator
     return f"{value:.1e}" if unscaled and not 5e-3 <= abs(value) < 1e4 else f"{value:z.3f}"
+
+
+def table_text(table: pd.DataFrame, most_rows: int | None = None) -> str:
+    """A table to print. Of a longer one, the middle is left out."""
+    number = "{:z.3f}".format
+    return table.to_string(index=False, float_format=number, na_rep="", max_rows=most_rows)
 
 
 def note_lines(notes: tuple[str, ...], wording: Wording) -> list[str]:
