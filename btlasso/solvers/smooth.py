@@ -183,20 +183,37 @@ def assemble(
 
     Coefficient j equals variable ``variable[j]``, or zero if that is `size`.
     """
+    column, value, derivatives = rows.column, rows.value, local.derivatives
+    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
     slot, sign = likelihood.slot, likelihood.sign
     for a in range(size * size):
         matrix[a] = 0.0
 
     # Each pair of a row's entries is added on either side of the diagonal, whichever comes first.
     for run in range(len(rows.level)):
-        k, span = rows.level[run], (rows.start[run], rows.start[run + 1])
+        k = rows.level[run]
         upper, lower = variable[slot[k, 0]], variable[slot[k, 1]]
-        signs = sign[k, 0] * (upper < size), sign[k, 1] * (lower < size)
-        thresholds = min(upper, size - 1), min(lower, size - 1)
-        if len(rows.alike):
-            _add_together(rows, span, local.derivatives, thresholds, signs, variable, size, matrix)
-        else:
-            _add_each(rows, span, local, thresholds, signs, variable, size, matrix)
+        upper_sign, lower_sign = sign[k, 0] * (upper < size), sign[k, 1] * (lower < size)
+        upper, lower = min(upper, size - 1), min(lower, size - 1)
+        for i in range(rows.start[run], rows.start[run + 1]):
+            with_upper = upper_sign * derivatives[_MIXED, i]
+            with_lower = lower_sign * derivatives[_MIXED + 1, i]
+            used, previous = np.uint64(0), size
+            for c in range(column.shape[1]):  # entries that are held at zero are dropped
+                v = variable[column[i, c]]
+                if v == previous and v < size:  # the two sides are fused
+                    amount[used - one] += value[i, c]
+                elif v < size:
+                    where[used], amount[used] = v, value[i, c]
+                    used += one
+                previous = v
+            for a in range(used):
+                line, scaled = where[a] * size, derivatives[_CURVATURE, i] * amount[a]
+                matrix[np.uint64(line + upper)] += with_upper * amount[a]
+                matrix[np.uint64(line + lower)] += with_lower * amount[a]
+                matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
+                for b in range(a):
+                    matrix[np.uint64(line + where[b])] += scaled * amount[b]
     for a in range(size):
         for b in range(a + 1):
             matrix[np.uint64(a * size + b)] += matrix[np.uint64(b * size + a)]
@@ -212,68 +229,3 @@ def assemble(
                 if b <= a < size:
                     second = local.level_totals[k, BY_AA + side + other]
                     matrix[a * size + b] += sign[k, side] * sign[k, other] * second
-
-
-@inner
-def _add_together(
-    rows: Rows,
-    span: _Span,
-    derivatives: Floats,
-    thresholds: tuple[int, int],
-    signs: tuple[float, float],
-    variable: Ints,
-    size: int,
-    matrix: Floats,
-) -> None:
-    """`assemble` for a run of rows with the same columns."""
-    column, value = rows.column, rows.alike
-    for c in range(column.shape[1]):
-        a = variable[column[span[0], c]]
-        if a == size:
-            continue
-        for side in range(2):
-            mixed = 0.0
-            for i in range(*span):
-                mixed += derivatives[_MIXED + side, i] * value[c, i]
-            matrix[a * size + thresholds[side]] += signs[side] * mixed
-        for other in range(c + 1):
-            b, total = variable[column[span[0], other]], 0.0
-            if b < size:
-                for i in range(*span):
-                    total += derivatives[_CURVATURE, i] * value[c, i] * value[other, i]
-                matrix[a * size + b] += total / 2 if other == c else total
-
-
-@inner
-def _add_each(
-    rows: Rows,
-    span: _Span,
-    local: Local,
-    thresholds: tuple[int, int],
-    signs: tuple[float, float],
-    variable: Ints,
-    size: int,
-    matrix: Floats,
-) -> None:
-    """`assemble` for any run. Each row first drops its entries that are held at zero."""
-    column, value, derivatives = rows.column, rows.value, local.derivatives
-    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
-    for i in range(*span):
-        with_upper = signs[0] * derivatives[_MIXED, i]
-        with_lower = signs[1] * derivatives[_MIXED + 1, i]
-        used, previous = np.uint64(0), size
-        for c in range(column.shape[1]):
-            v = variable[column[i, c]]
-            if v == previous and v < size:  # the two sides are fused
-                amount[used - one] += value[i, c]
-            elif v < size:
-                where[used], amount[used] = v, value[i, c]
-                used += one
-            previous = v
-        for a in range(used):
-            line, scaled = where[a] * size, derivatives[_CURVATURE, i] * amount[a]
-            matrix[np.uint64(line + thresholds[0])] += with_upper * amount[a]
-            matrix[np.uint64(line + thresholds[1])] += with_lower * amount[a]
-            matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
-            for b in range(a):
-                matrix[np.uint64(line + where[b])] += scaled * amount[b]
