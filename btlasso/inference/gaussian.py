@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints
 from ..parallel import one_blas_thread
+from .dense import symmetric
+from .elimination import Elimination, lone_variables
 
 _ENTRIES_AT_ONCE = 2_000_000
 # It keeps estimates finite, and stands in for a reference item. A larger ridge is a prior.
@@ -23,6 +25,29 @@ _OPEN_VARIANCE = 4.0
 def square_root(rows: Floats) -> Floats:
     """A factor F with F Fᵀ = rowsᵀ rows, which has no more columns than it needs."""
     return np.asarray(np.linalg.qr(rows, mode="r")).T
+
+
+def _null_space(matrix: Floats) -> Floats:
+    root, pivot, rank, _ = lapack.dpstrf(matrix.T, tol=1e-10, lower=True, overwrite_a=True)
+    if root[0, 0] ** 2 <= 1e-10:  # LAPACK takes any first pivot that is positive
+        rank = 0
+    basis, root = np.empty((len(root), len(root) - rank)), root.T
+    basis[pivot[:rank] - 1] = -solve_triangular(root[:rank, :rank], root[:rank, rank:])
+    basis[pivot[rank:] - 1] = np.eye(len(root) - rank)
+    return basis
+
+
+def _constrained_inverse(matrix: Floats, constraints: Floats) -> Floats:
+    """The inverse of a matrix, which is overwritten, where it is orthogonal to `constraints`."""
+    matrix += constraints @ constraints.T
+    root, failed = lapack.dpotrf(matrix.T, lower=True)
+    if failed:  # not every goal family is concave
+        inverse = np.linalg.inv(matrix)
+    else:
+        inverse = symmetric(lapack.dpotri(root, lower=True, overwrite_c=True)[0])
+    leak = inverse @ constraints
+    inverse -= leak @ np.linalg.solve(constraints.T @ leak, leak.T)
+    return inverse
 
 
 class Centring(NamedTuple):
@@ -68,18 +93,27 @@ class FromPrecision:
         return 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
 
     @cached_property
+    def _lone(self) -> Bools | None:
+        # A matrix that is half full has too few, and would be slow to search.
+        is_sparse = 2 * np.count_nonzero(self.precision) < self.precision.size
+        return lone_variables(self.precision) if is_sparse else None
+
+    def _scaled(self, ridge: Floats | float) -> Floats:
+        scaled = self.precision * self._unit
+        scaled *= self._unit[:, None]
+        scaled.flat[:: len(scaled) + 1] += ridge
+        return scaled
+
+    @cached_property
     @one_blas_thread()
     def null_space(self) -> Floats:
         """The directions, as columns, along which neither the data nor a prior says anything."""
-        size = len(self.ridge)
-        if not size:
+        if not len(self.ridge):
             return np.zeros((0, 0))
-        scaled = self.precision * self._unit * self._unit[:, None]
-        root, pivot, rank, _ = lapack.dpstrf(scaled.T, tol=1e-10, overwrite_a=True)
-        basis = np.empty((size, size - rank))
-        basis[pivot[:rank] - 1] = -solve_triangular(root[:rank, :rank], root[:rank, rank:])
-        basis[pivot[rank:] - 1] = np.eye(size - rank)
-        return basis * self._unit[:, None]
+        if self._lone is None:
+            return _null_space(self._scaled(0.0)) * self._unit[:, None]
+        _, extension, left = Elimination.of(csr_array(self._scaled(0.0)), self._lone)
+        return extension @ _null_space(left.toarray()) * self._unit[:, None]
 
     @cached_property
     @one_blas_thread()
@@ -90,16 +124,17 @@ class FromPrecision:
             return np.zeros((0, 0))
         metric = self.ridge if self.ridge.all() else np.ones(size)
         constraints = np.linalg.qr((unit * metric)[:, None] * self.null_space)[0]
-        scaled = self.precision * unit * unit[:, None] + constraints @ constraints.T
-        scaled.flat[:: size + 1] += self.ridge * unit**2 + 1e-14
-        root, failed = lapack.dpotrf(scaled.T)
-        if failed:  # not every goal family is concave
-            inverse = np.linalg.inv(scaled)
+        scaled = self._scaled(self.ridge * unit**2 + 1e-14)
+        if self._lone is None:
+            inverse = _constrained_inverse(scaled, constraints)
         else:
-            inverse = lapack.dpotri(root, overwrite_c=True)[0].T
-            inverse += np.tril(inverse, -1).T
-        leak = inverse @ constraints
-        inverse -= leak @ np.linalg.solve(constraints.T @ leak, leak.T)
+            own, extension, left = Elimination.of(csr_array(scaled), self._lone)
+            # The constraints' multipliers join the variables that are left.
+            across, following = extension.T @ constraints, -own[:, None] * constraints
+            bordered = np.block([[left.toarray(), across], [across.T, constraints.T @ following]])
+            both = np.hstack([extension.toarray(), following])
+            inverse = both @ np.linalg.solve(bordered, both.T)
+            inverse.flat[:: size + 1] += own
         inverse *= unit
         inverse *= unit[:, None]
         return inverse

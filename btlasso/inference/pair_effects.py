@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from .. import defaults
 from ..arrays import Floats, Ints, combined, sum_by
 from .approximation import Approximation
+from .elimination import Elimination, lone_variables
 from .posterior import is_exact, under_model
-from .sandwich import PairEffects, Units, pair_scores, quadratic_forms
+from .sandwich import PairEffects, Units, pair_scores, quadratic_forms, row_scores
 
 _N_REWEIGHTINGS = 8
 
@@ -28,13 +29,13 @@ def find_pair_effects(
         return None
     if not is_exact(fit := fitted()):
         return None
-    problem, point, inverse = fit.problem, fit.point, under_model(fit).matrix
+    problem, point = fit.problem, fit.point
     direction = np.where(sides[0] < sides[1], 1.0, -1.0)
     sign = csr_array((direction, (pair, np.arange(len(pair)))))
     slope, curvature = direction * point.slope[:, 0], point.curvature[:, 0, 0]
     information = np.maximum(sum_by(pair, problem.weight * curvature), 1e-100)
-    scores = pair_scores(problem, point, sign)
-    left = np.clip(1 - quadratic_forms(scores, inverse) / information, 1e-6, 1)  # by the fit
+    absorbed, spill = _fitted_parts(fit, pair_scores(problem, point, sign))
+    left = np.clip(1 - absorbed / information, 1e-6, 1)  # by the fit
     if left.sum() < 1.5:  # as in a ladder, every pair is fitted exactly
         return None
 
@@ -43,10 +44,6 @@ def find_pair_effects(
     noise = _within_groups(pair, slope, units) * left / (1 - (1 - left) * (1 - apart))
     excess = sum_by(pair, problem.weight * slope) ** 2 - noise
     noise = np.maximum(noise, information * left)
-    if len(counts) < len(inverse):  # as with a few items and many judges
-        spill = np.square(scores @ (scores @ inverse).T).sum(axis=0)
-    else:
-        spill = quadratic_forms(scores, inverse @ (scores.T @ scores @ inverse))
     signal = np.maximum(information**2 * (2 * left - 1) + spill, 0) * apart  # of a unit variance
 
     signal[left < 1e-3] = 0.0
@@ -68,6 +65,35 @@ def find_pair_effects(
     are_shown |= bool(left.sum() >= defaults.ENOUGH_PAIRS and added > defaults.LARGE_SHARE)
     dof = (variance * weight @ signal) ** 2 / np.sum((weight * expected) ** 2 / left)
     return PairEffects(sign, float(variance), float(dof), are_shown) if variance else None
+
+
+def _fitted_parts(fit: Approximation, scores: csr_array) -> tuple[Floats, Floats]:
+    """Of S H⁻¹ Sᵀ for the pairs' `scores` S: the diagonal, and each row's sum of squares."""
+    if scores.shape[0] < scores.shape[1] and not fit.problem.chain:  # few items, and many judges
+        between = _between(scores[:, :-1], _sparse_hessian(fit)[:-1, :-1])
+        return between.diagonal(), np.einsum("pq,pq->p", between, between)
+    inverse = under_model(fit).matrix
+    twice = inverse @ (scores.T @ scores @ inverse)
+    return quadratic_forms(scores, inverse), quadratic_forms(scores, twice)
+
+
+def _sparse_hessian(fit: Approximation) -> csr_array:
+    problem, links = fit.problem, fit.problem.prior.matrix(fit.problem.size)
+    matrix = links.T @ diags_array(fit.precision) @ links + diags_array(problem.ridge)
+    for k in range(problem.family.n_predictors):
+        weighted = fit.point.curvature[:, k] * problem.weight[:, None]
+        matrix += problem.matrix(k).T @ row_scores(problem, weighted)
+    # Without a ridge it may be singular, though only along what no score has a part in.
+    return csr_array(matrix + diags_array(1e-12 * matrix.diagonal() + 1e-100))
+
+
+def _between(scores: csr_array, hessian: csr_array) -> Floats:
+    """S H⁻¹ Sᵀ."""
+    if (is_lone := lone_variables(hessian)) is None:
+        dense = scores.toarray()
+        return dense @ np.linalg.solve(hessian.toarray(), dense.T)
+    own, extension, left = Elimination.of(hessian, is_lone)
+    return _between(scores @ extension, left) + (scores @ diags_array(own) @ scores.T).toarray()
 
 
 def _within_groups(pair: Ints, values: Floats, units: Units) -> Floats:
