@@ -12,10 +12,11 @@ import scipy
 from .. import defaults
 from ..arrays import Floats, Ints
 from ..design.design import Design
-from ..inference.approximation import Approximation, approximate, at_mode
-from ..inference.newton import backtrack, evaluate, hessian
+from ..inference.approximation import Approximation, at_mode
+from ..inference.newton import evaluate, newton_step
+from ..inference.rough import rough_mode
+from ..inference.spreads import Spreads
 from ..problem.prior import KNOWN
-from ..problem.smooth import SmoothProblem
 from ..ties import FIXED
 from .smooth import Start, settle
 
@@ -53,18 +54,18 @@ class PooledModel:
     def pilot(self, weight: Floats) -> Floats:
         """The posterior mode under some row weights, with spreads that the data alone decides."""
         usual = self.design.pooling.hyperprior
-        problem, start = self._screened(weight)
         hyperprior = usual._replace(
             floor=np.maximum(usual.floor, self.least), power=usual.power * (self.least == 0)
         )
-        return approximate(problem, *start, hyperprior, propagate=False, tolerance=0.1).beta
+        return rough_mode(self._screened(weight), hyperprior)
 
     def posterior(self) -> Approximation:
         """The posterior given all the data."""
-        return settle(self.design, *self._screened(self.design.problem.weight), learn=True)
+        fit = self._screened(self.design.problem.weight)
+        return settle(self.design, fit.problem, Start(fit.beta, fit.spreads.variance), learn=True)
 
-    def _screened(self, weight: Floats) -> tuple[SmoothProblem, Start]:
-        """The problem with a wide prior on its lone outliers, and where to start on it.
+    def _screened(self, weight: Floats) -> Approximation:
+        """A rough fit at the least spreads, with a wide prior on its lone outliers.
 
         With every block held tight, each coefficient's gradient tests whether it stands apart.
         """
@@ -76,7 +77,7 @@ class PooledModel:
             (block,) = design.encoding.sources[source]
             beta[block.span], common[block.span] = mixture.effects, block.positions
             variance[design.pooling.names.index(source)] = mixture.variance
-        beta = at_mode(problem.tied(common), beta, variance).beta
+        beta = at_mode(problem.tied(common), beta, variance, short_step=0.1).beta
         problem = problem.tied(design.starting(weight, beta, design.tie)[1])
         point, system = evaluate(problem, problem.variables(beta)), None
         # Of two items, either could be called the outlier.
@@ -85,14 +86,12 @@ class PooledModel:
         is_screened = np.append((self.least > 0) & has_several & is_open, False)
         candidates = is_screened[problem.prior.spread]
         bound = scipy.special.ndtri(defaults.OUTLIER_LEVEL / 2 / max(candidates.sum(), 1)) ** 2
-        for _ in range(defaults.MOST_OUTLIERS):
-            if not candidates.any():
-                break
+        for n_outliers in range(defaults.MOST_OUTLIERS + 1):
             problem = problem.along(point.tangent)
             prior, precision = problem.prior, problem.prior.precision(variance)
-            gradient = problem.gradient(point.beta, point.slope, precision)
-            system = hessian(problem, point.curvature, precision, system)
-            point = backtrack(problem, precision, point, gradient, system.solve(-gradient, 0.1))
+            point, system = newton_step(problem, precision, point, system)
+            if n_outliers == defaults.MOST_OUTLIERS or not candidates.any():
+                break
             of_gap = np.maximum(1 / precision - system.link_variances(), 1e-9 / precision)
             statistic = prior.gaps(point.beta) ** 2 / of_gap * candidates
             if statistic[link := statistic.argmax()] <= bound:
@@ -102,4 +101,5 @@ class PooledModel:
             scale[link], spread[link] = widening / precision[link], KNOWN
             problem = replace(problem, prior=prior._replace(scale=scale, spread=spread))
             candidates[link] = False
-        return problem, Start(point.beta[problem.variable], variance)
+        assert system is not None
+        return Approximation(problem, point, Spreads.known(variance), system)

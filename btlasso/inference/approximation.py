@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..problem.smooth import SmoothProblem
+from .itemwise import ItemwiseHessian
 from .newton import (
     Hessian,
     Point,
@@ -31,6 +32,9 @@ _SHORT_STEP, _LONGEST_STRIDE = 0.5, 2.0  # of a log σ², and as a multiple of t
 # The accuracy of a step. The gap between two regions shows in so few rows that only a fine step
 # finds it, and only the abilities show its move. They must settle too, within a looser tolerance.
 _ROUGH, _FINE, _LOOSER = 0.2, 0.003, 5.0
+# Where a dense round costs more than an itemwise one, those go first, until this little moves. The
+# costs are the size cubed, and so much for each entry of a row beside a fixed part.
+_NEARLY_SETTLED, _ENTRY_COST, _FIXED_COST = 0.003, 3e3, 3e7
 # From this mean variance of η on, the sites depend on the spreads. A second fit, with the spreads'
 # variances raised by the factor `_NUDGE`, measures how much.
 _WIDE_ROWS, _NUDGE = 0.5, 1.1
@@ -63,11 +67,13 @@ class Approximation(NamedTuple):
         return gradient if self.tilt is None else gradient + self.tilt
 
 
-def at_mode(problem: SmoothProblem, start: Floats, variance: Floats) -> Approximation:
-    """Laplace's approximation under given spreads. `start` is by coefficient."""
+def at_mode(
+    problem: SmoothProblem, start: Floats, variance: Floats, short_step: float = 0.0
+) -> Approximation:
+    """Laplace's approximation under given spreads, by `find_mode`. `start` is by coefficient."""
     problem = with_weights_held(problem, start)
     precision = problem.prior.precision(variance)
-    point, system = find_mode(problem, precision, problem.variables(start))
+    point, system = find_mode(problem, precision, problem.variables(start), short_step)
     return Approximation(problem.along(point.tangent), point, Spreads.known(variance), system)
 
 
@@ -95,15 +101,20 @@ def approximate(
     system, n_nodes, damping, moves = None, 0, _DAMPING, np.zeros_like(point.eta)
     stride: Floats = np.ones(len(variance))
     step = np.zeros(len(variance))
-    accuracy, steps = _FINE if is_dense(problem) else _ROUGH, MeanSteps()
-    is_smooth = is_dense(problem) and problem.family.is_nearly_normal
+    starts_itemwise = hyperprior is not None and _starts_itemwise(problem)
+    accuracy, steps = _FINE if is_dense(problem) and not starts_itemwise else _ROUGH, MeanSteps()
+    # With no sites or messages to settle too, short steps can follow the secant.
+    is_smooth = is_dense(problem) and problem.sums is None and not propagate
+    secant_below = _SHORT_STEP if is_smooth else 0.0
     for n_rounds in range(_MOST_ROUNDS):
         if n_rounds == _MANY_ROUNDS:
             tolerance = max(tolerance, _CREEPING)
         problem, precision = problem.along(point.tangent), problem.prior.precision(variance)
         gradient = problem.gradient(point.beta, point.slope, precision)
         curvature = point.curvature if n_nodes else guarded_curvature(point, moves)
-        system = hessian(problem.stiffened(point.slope), curvature, precision, system)
+        kind = ItemwiseHessian if starts_itemwise and accuracy == _ROUGH else hessian
+        turns_dense = starts_itemwise and kind is hessian and isinstance(system, ItemwiseHessian)
+        system = kind(problem.stiffened(point.slope), curvature, precision, system)
         direction = steps.step(point, system, gradient, problem, precision, accuracy)
         before = point.eta
         if has_sites := n_nodes > 0:
@@ -120,16 +131,15 @@ def approximate(
         unsettled = np.sqrt(np.vdot(moves, moves) / len(moves)) * _DAMPING / damping
         if hyperprior:
             proposed = spreads.step(hyperprior)
-            stride = _next_stride(stride, step, proposed, is_smooth=is_smooth)
+            if not turns_dense:  # which changes what is proposed, whatever the last step did
+                stride = next_stride(stride, step, proposed, secant_below)
             step = stride * proposed
-            # A spread that the data hardly informs may drift on without changing anything.
-            informed = np.sqrt(np.minimum(spreads.information(hyperprior), 1))
-            unsettled = max(unsettled, np.abs(step * informed).max(initial=0))
+            unsettled = max(unsettled, spreads.size_of(step, hyperprior))
         if problem.prior.opponents:
             abilities = problem.prior.one[problem.prior.leaning]
             unsettled = max(unsettled, np.std(direction[abilities]) / _LOOSER)
         is_settled = unsettled <= tolerance and accuracy == _FINE
-        if unsettled <= _LOOSER * tolerance:
+        if unsettled <= max(_LOOSER * tolerance, _NEARLY_SETTLED * starts_itemwise):
             accuracy = _FINE
         if is_settled and has_sites == propagate:
             point = point._replace(loss=evaluate(problem, point.beta).loss) if has_sites else point
@@ -156,16 +166,20 @@ def approximate(
     return fit._replace(spreads=Spreads.measure(problem, fit.point.beta, variance, fit.hessian))
 
 
-def _next_stride(stride: Floats, step: Floats, proposed: Floats, *, is_smooth: bool) -> Floats:
-    """The share of each spread's proposed step to take, after the last `step`."""
+def _starts_itemwise(problem: SmoothProblem) -> bool:
+    """Whether dense rounds are so costly, and itemwise ones so close, that those go first."""
+    is_plain = not (problem.is_curved or problem.has_partners or problem.prior.opponents)
+    is_costly = problem.size**3 > _ENTRY_COST * problem.column.size + _FIXED_COST
+    return is_plain and is_costly and is_dense(problem) and not problem.is_knot.any()
+
+
+def next_stride(stride: Floats, step: Floats, proposed: Floats, secant_below: float) -> Floats:
+    """The share of each proposed step to take: by the secant, where the last `step` was short."""
     # A spread that turns back has overshot, so its steps shorten.
     cautious = np.where(proposed * step < 0, stride / 2, np.minimum(1, 1.3 * stride))
-    if not is_smooth:
-        return cautious
-    # With no sites or messages to settle too, short steps can follow the secant.
     closed = 1 - proposed * stride / np.where(step == 0, np.inf, step)
-    secant = np.clip(stride / np.maximum(closed, 0.1), cautious, _LONGEST_STRIDE)
-    return np.where((step != 0) & (np.abs(step) < _SHORT_STEP), secant, cautious)
+    secant = (stride / np.maximum(closed, 0.1)).clip(cautious, _LONGEST_STRIDE)
+    return np.where((step != 0) & (np.abs(step) < secant_below), secant, cautious)
 
 
 def with_corrected_signal(fit: Approximation, tolerance: float) -> Approximation:

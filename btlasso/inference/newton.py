@@ -131,8 +131,19 @@ def backtrack(
     return point
 
 
-def find_mode(problem: SmoothProblem, precision: Floats, start: Floats) -> tuple[Point, Hessian]:
-    """Minimise the objective. The Hessian is that of the last step, which was tiny."""
+def newton_step(
+    problem: SmoothProblem, precision: Floats, point: Point, previous: Hessian | None = None
+) -> tuple[Point, Hessian]:
+    """Where one rough step of a tangent `problem` leads, and the Hessian that it took."""
+    gradient = problem.gradient(point.beta, point.slope, precision)
+    system = hessian(problem, point.curvature, precision, previous)
+    return backtrack(problem, precision, point, gradient, system.solve(-gradient, 0.1)), system
+
+
+def find_mode(
+    problem: SmoothProblem, precision: Floats, start: Floats, short_step: float = 0.0
+) -> tuple[Point, Hessian]:
+    """Minimise the objective, or stop after a `short_step`. The Hessian is the last step's."""
     point, system, n_close = evaluate(problem, start), None, 0
     of_rows, tightest, before, moved = problem.tolerance, precision.max(initial=0), np.inf, np.inf
     curvature = point.curvature
@@ -158,6 +169,8 @@ def find_mode(problem: SmoothProblem, precision: Floats, start: Floats) -> tuple
         if moved <= _ROUNDING * max(np.abs(point.beta * problem.unit).max(), 1):
             return point, system
         last, point = point, backtrack(problem, precision, point, gradient, step)
+        if moved < short_step:
+            return point, system
         is_long = moved > 1  # which spares most steps a pass over the rows
         curvature = guarded_curvature(point, point.eta - last.eta) if is_long else point.curvature
     raise ConvergenceError(

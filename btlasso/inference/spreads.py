@@ -59,7 +59,7 @@ class Spreads(NamedTuple):
         learnt = np.maximum(1 - precision * system.link_variances(), 0)
         df = sum_by(prior.spread + 1, learnt, n + 1)[1:]
         kept = system.roughly_along(prior_gradients(problem, beta, variance))
-        signal = np.clip(1 - kept / np.maximum(squares, 1e-300), 1e-6, 1)
+        signal = (1 - kept / np.maximum(squares, 1e-300)).clip(1e-6, 1)
         if type(system) is ItemwiseHessian:
             # Item by item it cannot be seen that the items' common level is never observed.
             is_own = sum_by(prior.spread + 1, (problem.item[prior.one] != SHARED) * 1.0, n + 1) > 0
@@ -85,13 +85,21 @@ class Spreads(NamedTuple):
         """The slope of the log posterior in each log σ²."""
         return (self.squares - self.df + hyperprior.log_density(np.sqrt(self.variance))[1]) / 2
 
-    def step(self, hyperprior: Hyperprior) -> Floats:
+    def step(self, hyperprior: Hyperprior, largest_factor: float = _LARGEST_FACTOR) -> Floats:
         """How far each log σ² should move."""
         factor = 1 + self.score(hyperprior) / self.information(hyperprior)
-        factor = np.clip(factor, 1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
-        return np.log(
-            np.clip(factor, hyperprior.floor / self.variance, hyperprior.ceiling / self.variance)
-        )
+        variance = self.variance * factor.clip(1 / largest_factor, largest_factor)
+        return np.log(variance.clip(hyperprior.floor, hyperprior.ceiling) / self.variance)
+
+    def size_of(self, step: Floats, hyperprior: Hyperprior) -> float:
+        """The largest change of a log σ². One that the data hardly informs counts for less."""
+        informed = np.sqrt(np.minimum(self.information(hyperprior), 1))
+        return float(np.abs(step * informed).max(initial=0))
+
+    def release(self, problem: SmoothProblem, beta: Floats, step: Floats) -> Floats:
+        """H⁻¹ times this is how the mode follows a `step`, if a spread's links are all alike."""
+        rise = np.expm1(step)
+        return rise / (1 + self.signal * rise) @ prior_gradients(problem, beta, self.variance)
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         """An interval for each σ, from the chi-squared law of signal plus noise."""
