@@ -112,9 +112,11 @@ def approximate(
         problem, precision = problem.along(point.tangent), problem.prior.precision(variance)
         gradient = problem.gradient(point.beta, point.slope, precision)
         curvature = point.curvature if n_nodes else guarded_curvature(point, moves)
-        kind = ItemwiseHessian if starts_itemwise and accuracy == _ROUGH else hessian
-        turns_dense = starts_itemwise and kind is hessian and isinstance(system, ItemwiseHessian)
-        system = kind(problem.stiffened(point.slope), curvature, precision, system)
+        earlier = system if isinstance(system, ItemwiseHessian) else None
+        if starts_itemwise and accuracy == _ROUGH:
+            system = ItemwiseHessian(problem, curvature, precision, earlier)
+        else:
+            system = hessian(problem.stiffened(point.slope), curvature, precision, system)
         direction = steps.step(point, system, gradient, problem, precision, accuracy)
         before = point.eta
         if has_sites := n_nodes > 0:
@@ -131,7 +133,8 @@ def approximate(
         unsettled = np.sqrt(np.vdot(moves, moves) / len(moves)) * _DAMPING / damping
         if hyperprior:
             proposed = spreads.step(hyperprior)
-            if not turns_dense:  # which changes what is proposed, whatever the last step did
+            # Turning dense changes what is proposed, whatever the last step did.
+            if earlier is None or isinstance(system, ItemwiseHessian):
                 stride = next_stride(stride, step, proposed, secant_below)
             step = stride * proposed
             unsettled = max(unsettled, spreads.size_of(step, hyperprior))

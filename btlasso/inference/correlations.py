@@ -9,18 +9,20 @@ Woodruff 2021). Walks move together only slowly, so several dates can share a *c
 That split overstates the variance of a sum of partners, so line-ups keep the draws whole.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import LinearOperator
 
 from ..arrays import Floats, Ints, sum_by
 from ..choices import SEED
+from ..compiling import kernel
 from ..problem.chain import Chain
 from ..problem.prior import rotated
-from ..problem.smooth import SHARED, SmoothProblem
+from ..problem.smooth import SHARED, SmoothProblem, as_sparse
 from ..solvers.conjugate import conjugate_gradients
 from .gaussian import RIDGE_SHARE, SMALL_RIDGE, FromCovariance
 from .itemwise import ItemwiseHessian
@@ -30,6 +32,8 @@ _MOST_SHARED = 40
 _ENTRIES, _FEWEST_COLUMNS, _MOST_COLUMNS = 400_000, 12, 48
 _MORE_WHOLE = 3  # whole draws are noisier, so there are so many times more
 _ALL_DIRECTIONS = 200  # with up to so many cells, nothing is drawn
+# Rows are taken in parts, as each needs room for all columns: so many parts, but none smaller.
+_N_PARTS, _SMALLEST_PART = 32, 2**16
 _ACCURACY = 0.03  # of a solve, in any one direction
 
 
@@ -108,23 +112,21 @@ class _GivenShared:
         self.links = prior._replace(opponents=None).matrix(problem.size)
         plain = self.links.T @ diags_array(prior.plain_part(blocks.precision)) @ self.links
         self.matrix = csr_array(plain + diags_array(problem.ridge))
-        self.root: Any  # R, with RᵀR the rows' Hessian
-        # That product would link every two entrants of a contest, or players of a match.
-        self.keeps_root = bool(problem.chain) or problem.has_partners
-        if problem.chain:
-            self.root = _root_of_contests(problem, problem.chain, blocks.curvature)
-        else:
-            self.root = _root_of_rows(problem, blocks.curvature)
-        if not self.keeps_root:
-            self.matrix = csr_array(self.matrix + self.root.T @ self.root)
+        self.roots = list(_roots(problem, blocks.curvature))
+        # Their product would link every two entrants of a contest, or players of a match.
+        self.keeps_roots = bool(problem.chain) or problem.has_partners
+        if not self.keeps_roots:
+            for root in self.roots:
+                self.matrix += root.matrix.T.tocsr() @ root.matrix
         self.leaning = self.links[prior.leaning]
 
     def multiply(self, columns: Floats) -> Floats:
-        product, prior = self.matrix @ columns, self.problem.prior
-        if self.problem.chain:
-            product += self.root.rmatmat(self.root.matmat(columns))
-        elif self.keeps_root:
-            product += self.root.T @ (self.root @ columns)
+        product, prior, matrix = np.zeros(columns.shape), self.problem.prior, self.matrix
+        columns = np.ascontiguousarray(columns)
+        _add_product(matrix.indptr, matrix.indices, matrix.data, columns, product)
+        if self.keeps_roots:
+            for root in self.roots:
+                product += root.transposed(root.times(columns))
         if prior.opponents:
             slopes = prior.opponents.mix(self.leaning @ columns)
             slopes *= self.blocks.precision[prior.leaning, None]
@@ -144,34 +146,50 @@ class _GivenShared:
         problem, precision = self.problem, self.blocks.precision
 
         def signs(n_rows: int) -> Floats:
-            return 2.0 * rng.integers(2, size=(n_rows, n_columns), dtype=np.int8) - 1
+            return (2 * rng.integers(2, size=(n_rows, n_columns), dtype=np.int8) - 1).astype(float)
 
-        scores = self.root.T @ signs(self.root.shape[0])
+        scores = np.zeros((problem.size, n_columns))
+        for root in self.roots:
+            scores += root.transposed(signs(root.matrix.shape[0]))
         slopes = np.sqrt(precision)[:, None] * signs(len(precision))
         scores += problem.prior.gather(slopes, problem.size)
         return scores + np.sqrt(problem.ridge)[:, None] * signs(problem.size)
 
 
-def _root_of_rows(problem: SmoothProblem, curvature: Floats) -> csr_array:
-    values, vectors = np.linalg.eigh(curvature * problem.weight[:, None, None])
-    roots = vectors * np.sqrt(np.maximum(values, 0))[:, None]  # (row, predictor, part)
-    entries = problem.value[:, None] * roots[:, problem.predictor].swapaxes(1, 2)
-    columns = problem.column.astype(np.int32).repeat(roots.shape[2], axis=0)
-    starts = np.arange(len(columns) + 1) * columns.shape[1]
-    return csr_array((entries.ravel(), columns.ravel(), starts), (len(columns), problem.size))
+class _Root(NamedTuple):
+    """R, with RᵀR the Hessian of some rows. For contests it is `scale` × J × `matrix`."""
+
+    matrix: csr_array
+    chain: Chain | None = None
+    scale: Floats | float = 1.0
+
+    def times(self, columns: Floats) -> Floats:
+        moves = self.matrix @ columns
+        return self.scale * self.chain.of_odds(moves) if self.chain else moves
+
+    def transposed(self, rows: Floats) -> Floats:
+        return self.matrix.T @ (self.chain.of_entrants(self.scale * rows) if self.chain else rows)
 
 
-def _root_of_contests(problem: SmoothProblem, chain: Chain, curvature: Floats) -> Any:
-    design = problem.matrix()
-    root = np.sqrt(np.maximum(problem.weight[:, None] * curvature[:, 0], 0))
-
-    def times(columns: Floats) -> Floats:
-        return root * chain.of_odds(design @ columns)
-
-    def transposed(rows: Floats) -> Floats:
-        return design.T @ chain.of_entrants(root * rows)
-
-    return LinearOperator(design.shape, None, None, times, float, transposed)
+def _roots(problem: SmoothProblem, curvature: Floats) -> Iterator[_Root]:
+    n_rows, chain = len(curvature), problem.chain
+    starts = np.arange(0, n_rows, max(n_rows // _N_PARTS // 4 * 4, _SMALLEST_PART))
+    if chain:
+        starts = np.unique(np.searchsorted(contest := chain.contest, contest[starts]))
+    for low, high in pairwise([*starts, n_rows]):
+        column, value = problem.column[low:high], problem.value[low:high]
+        weighted = curvature[low:high] * problem.weight[low:high, None, None]
+        if chain:
+            scale = np.sqrt(np.maximum(weighted[:, 0], 0))
+            design = as_sparse(column, value, problem.size)
+            yield _Root(design, chain.take(np.arange(low, high)), scale)
+        else:
+            values, vectors = np.linalg.eigh(weighted)
+            roots = vectors * np.sqrt(np.maximum(values, 0))[:, None]  # (row, predictor, part)
+            entries = value[:, None] * roots[:, problem.predictor].swapaxes(1, 2)
+            matrix = as_sparse(column.repeat(roots.shape[2], axis=0), entries, problem.size)
+            matrix.eliminate_zeros()
+            yield _Root(matrix)
 
 
 def _along_shared(system: _GivenShared, gradients: Floats) -> tuple[Floats, Floats]:
@@ -223,3 +241,21 @@ def _orthonormal(system: _GivenShared, columns: Floats) -> Floats:
     values, vectors = np.linalg.eigh(gram * unit * unit[:, None])
     is_kept = values > 1e-11
     return (columns * unit) @ (vectors[:, is_kept] / np.sqrt(values[is_kept]))
+
+
+@kernel
+def _add_product(starts: Ints, index: Ints, entry: Floats, columns: Floats, out: Floats) -> None:
+    """Add a compressed sparse matrix times some columns. scipy takes twice as long."""
+    for i in range(len(out)):
+        low, high = starts[i], starts[i + 1]
+        in_fours = high - (high - low) % 4  # which saves most of the writing
+        for at in range(low, in_fours, 4):
+            one, two, three, four = entry[at], entry[at + 1], entry[at + 2], entry[at + 3]
+            j, k, m, n = index[at], index[at + 1], index[at + 2], index[at + 3]
+            for c in range(out.shape[1]):
+                total = one * columns[j, c] + two * columns[k, c]
+                out[i, c] += total + three * columns[m, c] + four * columns[n, c]
+        for at in range(in_fours, high):
+            one, j = entry[at], index[at]
+            for c in range(out.shape[1]):
+                out[i, c] += one * columns[j, c]

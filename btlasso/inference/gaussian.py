@@ -13,7 +13,7 @@ from ..parallel import one_blas_thread
 from .dense import symmetric
 from .elimination import Elimination, lone_variables
 
-_ENTRIES_AT_ONCE = 2_000_000
+_ENTRIES_AT_ONCE = 50_000
 # It keeps estimates finite, and stands in for a reference item. A larger ridge is a prior.
 SMALL_RIDGE = 1e-4
 # Where that ridge gives more than this share of a precision, the data does not determine the value.
@@ -163,6 +163,10 @@ class FromPrecision:
         """The covariance of pairs of variables, which broadcast."""
         return self.matrix[rows, columns]
 
+    def within_rows(self, variables: Ints, value: Floats) -> Floats:
+        """As `Gaussian.of_sums`, by variable."""
+        return value @ self.matrix[variables[:, :, None], variables[:, None]] @ value.swapaxes(1, 2)
+
     def undetermined_share(self) -> Floats:
         """For each variable, the share of it that lies in the null space or rests on the ridge."""
         in_null_space = (np.linalg.qr(self.null_space)[0] ** 2).sum(axis=1)
@@ -193,10 +197,19 @@ class FromCovariance:
     def entries(self, rows: Ints, columns: Ints) -> Floats:
         """The covariance of pairs of variables, which broadcast."""
         shared = np.einsum("...f,...f->...", self.factor_of(rows), self.factor_of(columns))
+        return shared + self._local_entries(rows, columns)
+
+    def within_rows(self, variables: Ints, value: Floats) -> Floats:
+        """As `Gaussian.of_sums`, by variable."""
+        local = self._local_entries(variables[:, :, None], variables[:, None])
+        loadings = value @ self.factor_of(variables)
+        return value @ local @ value.swapaxes(1, 2) + loadings @ loadings.swapaxes(1, 2)
+
+    def _local_entries(self, rows: Ints, columns: Ints) -> Floats:
         rows, columns = np.broadcast_arrays(rows, columns)
         if not rows.size:
-            return shared
-        return shared + self.local[rows.ravel(), columns.ravel()].reshape(rows.shape)
+            return np.zeros(rows.shape)
+        return self.local[rows.ravel(), columns.ravel()].reshape(rows.shape)
 
     def undetermined_share(self) -> Floats:
         """Nothing is left open."""
@@ -226,9 +239,9 @@ class Gaussian:
 
     def of_sums(self, column: Ints, value: Floats) -> Floats:
         """The covariance of the sums Σ_c value[i, k, c] β[column[i, c]], as (i, k, k)."""
-        n_parts = 1 + column.size * column.shape[1] // _ENTRIES_AT_ONCE
+        n_parts = 1 + min(column.size * column.shape[1] // _ENTRIES_AT_ONCE, len(column))
         parts = zip(np.array_split(column, n_parts), np.array_split(value, n_parts), strict=True)
-        return np.concatenate([v @ self.among(c) @ v.swapaxes(1, 2) for c, v in parts])
+        return np.concatenate([self.covariance.within_rows(self.variable[c], v) for c, v in parts])
 
     def between_sums(self, column: Ints, value: Floats) -> Floats:
         """The covariance between all the sums Σ_c value[i, c] β[column[i, c]], as (i, i)."""

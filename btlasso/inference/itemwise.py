@@ -25,14 +25,32 @@ _NOT_CONSTANT = -1
 _N_PROBES = 8
 
 
+class _Parts(NamedTuple):
+    """A *part* is one slot of one predictor of a row. They are in the order of the predictors."""
+
+    entries: Ints  # of a row, part by part
+    starts: Ints  # of each part among those
+    predictor: Ints  # of each part
+    first: Ints  # the first part of each predictor
+
+    @classmethod
+    def of(cls, problem: SmoothProblem) -> "_Parts":
+        n_slots = problem.side.max() + 2
+        key = problem.side + 1 + n_slots * problem.predictor
+        entries = np.argsort(key, kind="stable")
+        parts, starts = np.unique(key[entries], return_index=True)
+        first = np.searchsorted(parts // n_slots, range(problem.family.n_predictors + 1))
+        found = entries, np.append(starts, len(key)), parts // n_slots, first
+        return cls._make(each.astype(np.uint32) for each in found)
+
+
 class _Layout(NamedTuple):
-    """Where the items' coefficients lie. A *part* is one slot of one predictor of a row."""
+    """Where the items' coefficients lie."""
 
     slot: Ints  # each variable's place among its item's constants
     constants: Ints  # (item, slot): the variable, or the anchor where there is none
     owner: csr_array | None  # (item, variable): marks the knots, if there are constants too
-    part: Ints  # of each entry of a row
-    part_predictor: Ints
+    parts: _Parts
     steps: Ints  # the links that join two knots
     traits: Ints  # the pooled variables that several items have in common, such as their club
 
@@ -48,14 +66,11 @@ class _Layout(NamedTuple):
         knots, owner = np.flatnonzero(problem.is_knot), None
         if len(knots) and len(constant):
             owner = csr_array((np.ones(len(knots)), (item[knots], knots)), (n_items, problem.size))
-        n_slots = problem.side.max() + 2
-        parts, part = np.unique(problem.side + 1 + n_slots * problem.predictor, return_inverse=True)
         pooled = problem.prior.one[problem.prior.is_learnt]
         traits = pooled[item[pooled] == SHARED]
         if len(traits):
             traits = np.intersect1d(traits, problem.column[:, problem.side != SHARED])
-        part, part_predictor = part.astype(np.uint32), (parts // n_slots).astype(np.uint32)
-        return cls(slot, constants, owner, part, part_predictor, problem.steps, traits)
+        return cls(slot, constants, owner, _Parts.of(problem), problem.steps, traits)
 
 
 class _Rows(NamedTuple):
@@ -65,8 +80,7 @@ class _Rows(NamedTuple):
     value: Floats
     weight: Floats
     curvature: Floats
-    part: Ints
-    part_predictor: Ints
+    parts: _Parts
     item: Ints
     slot: Ints
     has_border: bool  # whether any item has a constant beside another, or beside knots
@@ -108,7 +122,7 @@ class ItemwiseHessian:
             own = _among_rivals(problem.chain.contest, problem.weight, own, previous._cavities)
         self._rows = _Rows(
             *(problem.column, problem.value, problem.weight, own),
-            *(layout.part, layout.part_predictor, problem.item, layout.slot),
+            *(layout.parts, problem.item, layout.slot),
             has_border=layout.owner is not None or layout.constants.shape[1] > 1,
             cavities=previous._cavities if previous else np.zeros((len(curvature), 0)),
         )
@@ -225,7 +239,7 @@ class ItemwiseHessian:
     @cached_property
     def _cavities(self) -> Floats:
         """The variance of each part of each row, were that row left out."""
-        cavities = np.zeros((len(self.curvature), len(self.layout.part_predictor)))
+        cavities = np.zeros((len(self.curvature), len(self.layout.parts.predictor)))
         _fill_cavities(self._rows, self._inverse.diagonal, self._inverse.border, cavities)
         return cavities
 
@@ -256,7 +270,7 @@ class ItemwiseHessian:
     def row_variances(self) -> Floats:
         """The posterior variance of each row's predictors."""
         n_predictors = self.curvature.shape[1]
-        cavity: Floats = self._cavities @ np.eye(n_predictors)[self.layout.part_predictor]
+        cavity: Floats = self._cavities @ np.eye(n_predictors)[self.layout.parts.predictor]
         if chain := self.problem.chain:
             cavity = chain.of_odds(cavity, squared=True)
         own = self.problem.weight[:, None] * self.curvature.diagonal(axis1=1, axis2=2)
@@ -292,53 +306,56 @@ def _among_rivals(contest: Ints, weight: Floats, curvature: Floats, cavities: Fl
 @inlined
 def _message(rows: _Rows, i: int, part: int) -> float:
     """The precision that row i gives one of its parts, less what the other parts blur."""
-    k, blur = rows.part_predictor[part], 0.0
-    for other in range(rows.cavities.shape[1]):
-        if other != part and rows.part_predictor[other] == k:
-            blur += rows.cavities[i, other]
+    k, blur = rows.parts.predictor[part], 0.0
+    if rows.cavities.shape[1]:
+        for other in range(rows.parts.first[k], rows.parts.first[k + 1]):
+            if other != part:
+                blur += rows.cavities[i, other]
     precision = max(rows.weight[i] * rows.curvature[i, k, k], 0.0)
     return precision / (1 + precision * blur) if blur else precision
 
 
 @inlined
 def _borders(rows: _Rows, i: int, a: int, b: int) -> bool:
-    """Whether entry b of row i is another constant of entry a's item, in the same part."""
+    """Whether entry b of row i is another constant of entry a's item."""
     j, k = rows.column[i, a], rows.column[i, b]
-    is_beside = a != b and rows.part[a] == rows.part[b]
-    return is_beside and rows.slot[k] >= 0 and rows.item[j] == rows.item[k]
+    return a != b and rows.slot[k] >= 0 and rows.item[j] == rows.item[k]
 
 
 @kernel
 def _add_messages(rows: _Rows, diagonal: Floats, border: Floats) -> None:
-    column, value, (n, width) = rows.column, rows.value, rows.column.shape
-    for i in range(n):
-        for a in range(width):
-            scaled = _message(rows, i, rows.part[a]) * value[i, a]
-            diagonal[column[i, a]] += scaled * value[i, a]
-            if not rows.has_border:
-                continue
-            for b in range(width):
-                if _borders(rows, i, a, b):
-                    border[column[i, a], rows.slot[column[i, b]]] += scaled * value[i, b]
+    column, value, (entries, starts, predictor, _) = rows.column, rows.value, rows.parts
+    for i in range(len(column)):
+        for part in range(len(predictor)):
+            message, low, high = _message(rows, i, part), starts[part], starts[part + 1]
+            for one in range(low, high):
+                a = entries[one]
+                diagonal[column[i, a]] += message * value[i, a] ** 2
+                for other in range(low, high if rows.has_border else low):
+                    b = entries[other]
+                    if _borders(rows, i, a, b):
+                        slot = np.uint64(rows.slot[column[i, b]])
+                        border[column[i, a], slot] += message * value[i, a] * value[i, b]
 
 
 @kernel
 def _fill_cavities(rows: _Rows, diagonal: Floats, border: Floats, cavities: Floats) -> None:
     """Sum each part's variance under the inverse's blocks, and take the row's own message out."""
-    column, value, (n, width) = rows.column, rows.value, rows.column.shape
-    for i in range(n):
-        for a in range(width):
-            j = column[i, a]
-            total = value[i, a] * diagonal[j]
-            if rows.has_border:
-                for b in range(width):
+    column, value, (entries, starts, predictor, _) = rows.column, rows.value, rows.parts
+    for i in range(len(column)):
+        for part in range(len(predictor)):
+            variance, low, high = 0.0, starts[part], starts[part + 1]
+            for one in range(low, high):
+                a = entries[one]
+                j = column[i, a]
+                variance += value[i, a] ** 2 * diagonal[j]
+                for other in range(low, high if rows.has_border else low):
+                    b = entries[other]
                     if _borders(rows, i, a, b):
                         # A pair of constants comes up twice, and a knot with a constant only once.
-                        times = 1 if rows.slot[j] >= 0 else 2
-                        total += times * value[i, b] * border[j, rows.slot[column[i, b]]]
-            cavities[i, rows.part[a]] += value[i, a] * total
-        for part in range(cavities.shape[1]):
-            cavities[i, part] /= max(1 - _message(rows, i, part) * cavities[i, part], 1e-6)
+                        times, slot = 1 if rows.slot[j] >= 0 else 2, rows.slot[column[i, b]]
+                        variance += times * value[i, a] * value[i, b] * border[j, np.uint64(slot)]
+            cavities[i, part] = variance / max(1 - _message(rows, i, part) * variance, 1e-6)
 
 
 @kernel

@@ -168,11 +168,11 @@ def find_mode(
         # Beside a huge weight, even the rounding error of the coefficients leaves a gradient.
         if moved <= _ROUNDING * max(np.abs(point.beta * problem.unit).max(), 1):
             return point, system
-        last, point = point, backtrack(problem, precision, point, gradient, step)
+        last, point = point.eta, backtrack(problem, precision, point, gradient, step)
         if moved < short_step:
             return point, system
         is_long = moved > 1  # which spares most steps a pass over the rows
-        curvature = guarded_curvature(point, point.eta - last.eta) if is_long else point.curvature
+        curvature = guarded_curvature(point, point.eta - last) if is_long else point.curvature
     raise ConvergenceError(
         f"Newton's method did not converge: its optimality residual is {residual:.2g} after "
         f"{_MOST_STEPS} steps; try a simpler model, and centred and scaled covariates"

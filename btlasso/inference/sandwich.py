@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from ..arrays import Bools, Floats, Ints, combined, sum_by
 from ..problem import kernels
-from ..problem.smooth import SHARED, SmoothProblem
+from ..problem.smooth import SHARED, SmoothProblem, as_sparse
 from .approximation import Approximation
 from .gaussian import FromPrecision, square_root
 from .habits import Habits
@@ -75,13 +75,8 @@ class Units:
 
 def row_scores(problem: SmoothProblem, slope: Floats) -> csr_array:
     """Each row's gradient at unit weight, as the rows of a sparse matrix."""
-    return _sparse(problem, problem.value * problem.own_slope(slope)[:, problem.predictor])
-
-
-def _sparse(problem: SmoothProblem, entries: Floats) -> csr_array:
-    n, width = entries.shape
-    places = problem.column.astype(np.int64).ravel(), np.arange(n + 1) * width
-    return csr_array((entries.ravel(), *places), shape=(n, problem.size))
+    entries = problem.value * problem.own_slope(slope)[:, problem.predictor]
+    return as_sparse(problem.column, entries, problem.size)
 
 
 def share_of_few(problem: SmoothProblem, units: Units) -> Floats:
@@ -101,7 +96,7 @@ def share_of_few(problem: SmoothProblem, units: Units) -> Floats:
 def _n_units(problem: SmoothProblem, units: Units) -> tuple[Bools, Floats]:
     """The entries that are in use, and how many units each variable rests on."""
     used = (problem.value != 0) & (problem.column < problem.size - 1)
-    touches = _sparse(problem, used * 1.0) > 0
+    touches = as_sparse(problem.column, used * 1.0, problem.size) > 0
     if not units.groupings:
         return used, touches.T @ units.by_row(0)
     by_grouping = [(units.by_group(g) @ touches > 0).sum(axis=0) for g in units.groupings]
@@ -285,10 +280,7 @@ class Sandwich:
         """For each estimate, 1/dof under the grouping that gives it the fewest."""
         point, units, inverse_dof = self.fit.point, self.units, np.zeros(len(response))
         weights = [each.weight for each in self.residuals[: len(units.groupings)]]
-        designs = {
-            k: _sparse(problem, problem.value * (problem.predictor == k))[:, :-1]
-            for k in np.unique(problem.predictor).tolist()
-        }
+        designs = {k: problem.matrix(k)[:, :-1] for k in np.unique(problem.predictor).tolist()}
         # Satterthwaite's rule is too cautious where one group dominates, so the excess is capped.
         excess = float(np.clip(np.median((total + 1e-300) / (model + 1e-300)) - 1, 0, 1))
         step = 1 + _NUMBERS_AT_ONCE // max(len(problem.weight), len(units.row))

@@ -17,7 +17,8 @@ from scipy.sparse import coo_array, csr_array
 from ..arrays import Floats, Ints
 from ..choices import SEED
 from ..compiling import inner, kernel
-from ..problem.smooth import SmoothProblem
+from ..problem.kernels import add_variances
+from ..problem.smooth import SmoothProblem, as_sparse
 from .gaussian import RIDGE_SHARE, SMALL_RIDGE
 
 # The columns that the knots share in a factor of the covariance: so many entries, within bounds.
@@ -54,9 +55,7 @@ class _Layout(NamedTuple):
         inner_knots = np.flatnonzero(is_inner)
         graph = csr_array((len(inner_knots),) * 2)
         for column, *_ in parts:
-            starts = np.arange(len(column) + 1) * column.shape[1]
-            touches = csr_array((np.ones(column.size), column.ravel(), starts), (len(column), size))
-            touches = touches[:, inner_knots]
+            touches = as_sparse(column, np.ones(column.shape), size)[:, inner_knots]
             graph += touches.T @ touches
         # That finds the order of time, which the problem does not hold.
         in_time = scipy.sparse.csgraph.reverse_cuthill_mckee(csr_array(graph), symmetric_mode=True)
@@ -66,6 +65,10 @@ class _Layout(NamedTuple):
             lowest = line[column].min(axis=1, initial=size)
             np.minimum.at(start, line[column].ravel(), lowest.repeat(column.shape[1]))
         return cls(line, start, np.cumsum(np.arange(size) + 1 - start) - 1 - np.arange(size))
+
+    def in_lines(self, sums: _Sums) -> _Sums:
+        """The same sums with each variable's line in its place."""
+        return sums._replace(column=self.line.astype(np.uint32).take(sums.column))
 
 
 def _of_rows(problem: SmoothProblem) -> _Sums:
@@ -122,7 +125,7 @@ class SkylineHessian:
         curvatures += [each.reshape(-1, 1, 1) for each in of_links]
         matrix, diagonal = np.zeros(offset[-1] + problem.size), offset[line] + line
         for sums, own in zip(parts, curvatures, strict=True):
-            _add_hessian(*self.layout, *sums, own, matrix)
+            _add_hessian(*self.layout.in_lines(sums), own, offset, matrix)
         matrix[-problem.size :] = 0.0
         matrix[diagonal] = matrix[diagonal] * (1 + 1e-13) + problem.ridge + 1e-100
         matrix[-1] = np.inf  # which holds the anchor at zero
@@ -158,7 +161,7 @@ class SkylineHessian:
 
     def _variances(self, sums: _Sums, n_predictors: int = 1) -> Floats:
         variance = np.zeros((len(sums.column), n_predictors))
-        _add_variances(*self.layout, *sums, self._inverse, variance)
+        add_variances(*self.layout.in_lines(sums), self.layout.offset, self._inverse, variance)
         return variance
 
     def link_variances(self) -> Floats:
@@ -207,42 +210,14 @@ def _at(offset: Ints, j: int, k: int) -> np.uint64:
 
 @kernel
 def _add_hessian(
-    line: Ints,
-    start: Ints,
-    offset: Ints,
-    column: Ints,
-    value: Floats,
-    predictor: Ints,
-    curvature: Floats,
-    matrix: Floats,
+    line: Ints, value: Floats, predictor: Ints, curvature: Floats, offset: Ints, matrix: Floats
 ) -> None:
-    for i in range(len(column)):
+    for i in range(len(line)):
         for a in range(len(predictor)):
-            j = line[column[i, a]]
             for b in range(a + 1):
-                k = line[column[i, b]]
+                j, k = np.int64(line[i, a]), np.int64(line[i, b])
                 term = value[i, a] * value[i, b] * curvature[i, predictor[a], predictor[b]]
                 matrix[_at(offset, j, k)] += 2 * term if j == k and a != b else term
-
-
-@kernel
-def _add_variances(
-    line: Ints,
-    start: Ints,
-    offset: Ints,
-    column: Ints,
-    value: Floats,
-    predictor: Ints,
-    inverse: Floats,
-    variance: Floats,
-) -> None:
-    for i in range(len(column)):
-        for a in range(len(predictor)):
-            total, j = 0.0, line[column[i, a]]
-            for b in range(len(predictor)):
-                if predictor[a] == predictor[b]:
-                    total += value[i, b] * inverse[_at(offset, j, line[column[i, b]])]
-            variance[i, predictor[a]] += value[i, a] * total
 
 
 @kernel

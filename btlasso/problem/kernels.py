@@ -123,15 +123,17 @@ def add_product(
 
 @kernel
 def add_variances(
-    column: Ints, value: Floats, predictor: Ints, covariance: Floats, variance: Floats
+    column: Ints, value: Floats, predictor: Ints, offset: Ints, covariance: Floats, variance: Floats
 ) -> None:
-    """Add the variance of each row's predictors under a dense covariance to `variance`."""
+    """Add the variance of each row's predictors. Entry k ≤ j of line j is at ``offset[j] + k``."""
     for i in range(len(column)):
         for a in range(len(predictor)):
+            total = 0.0
             for b in range(len(predictor)):
                 if predictor[a] == predictor[b]:
-                    entry = covariance[column[i, a], column[i, b]]
-                    variance[i, predictor[a]] += value[i, a] * value[i, b] * entry
+                    j, k = max(column[i, a], column[i, b]), min(column[i, a], column[i, b])
+                    total += value[i, b] * covariance[np.uint64(offset[j] + k)]
+            variance[i, predictor[a]] += value[i, a] * total
 
 
 @kernel

@@ -30,6 +30,13 @@ from .prior import Prior
 SHARED = -1  # in `SmoothProblem.item` and `.side`: it belongs to no single item
 
 
+def as_sparse(column: Ints, value: Floats, size: int) -> csr_array:
+    """The sparse matrix whose row i holds ``value[i]`` at ``column[i]``. It may share `value`."""
+    kind = np.int32 if column.size < 2**31 else np.int64
+    starts = np.arange(len(column) + 1, dtype=kind) * column.shape[1]
+    return csr_array((value.ravel(), column.astype(kind).ravel(), starts), (len(column), size))
+
+
 class Tangent(NamedTuple):
     """How the family's predictors move with the rows' sums, near one point."""
 
@@ -270,9 +277,7 @@ class SmoothProblem:
     def matrix(self, predictor: int = 0) -> csr_array:
         """The design of one predictor, or of the entrants' strengths, as (row, variable)."""
         is_own = self.predictor == predictor
-        column, value = self.column[:, is_own], self.value[:, is_own]
-        starts = np.arange(len(column) + 1) * column.shape[1]
-        return csr_array((value.ravel(), column.ravel(), starts), (len(column), self.size))
+        return as_sparse(self.column[:, is_own], self.value[:, is_own], self.size)
 
     def own_slope(self, slope: Floats) -> Floats:
         """The slopes in what each row's own entries add up to."""
@@ -293,7 +298,8 @@ class SmoothProblem:
     def variances(self, covariance: Floats) -> Floats:
         """The variance of each row's predictors, under a dense covariance of the variables."""
         variance = np.zeros((len(self.weight), self.family.n_predictors))
-        kernels.add_variances(self.column, self.value, self.predictor, covariance, variance)
+        square = np.arange(self.size) * self.size, covariance.ravel()
+        kernels.add_variances(self.column, self.value, self.predictor, *square, variance)
         if self.chain:
             return self.chain.variances(self.column, self.value, covariance, variance)
         return variance
