@@ -98,7 +98,8 @@ def approximate(
     widest : the largest deviation of η that the sites follow.
     """
     point, first_variance = evaluate(problem, problem.variables(start)), variance
-    system, n_nodes, damping, moves = None, 0, _DAMPING, np.zeros_like(point.eta)
+    system: Hessian | None = None
+    n_nodes, damping, moves = 0, _DAMPING, np.zeros_like(point.eta)
     stride: Floats = np.ones(len(variance))
     step = np.zeros(len(variance))
     starts_itemwise = hyperprior is not None and _starts_itemwise(problem)

@@ -215,7 +215,7 @@ def _add_hessian(
     for i in range(len(line)):
         for a in range(len(predictor)):
             for b in range(a + 1):
-                j, k = np.int64(line[i, a]), np.int64(line[i, b])
+                j, k = line[i, a], line[i, b]
                 term = value[i, a] * value[i, b] * curvature[i, predictor[a], predictor[b]]
                 matrix[_at(offset, j, k)] += 2 * term if j == k and a != b else term
 

@@ -16,6 +16,7 @@ from ..arrays import Bools, Floats, Ints
 from . import kernels
 
 KNOWN = -1  # in `Prior.spread`: the link's variance is not learnt
+_FEW_ITEMS, _SPARSE = 200, 0.1  # among more items, shares that are so little filled are kept sparse
 _NO_PAIRS = np.zeros((2, 0), np.int64)
 
 
@@ -38,7 +39,9 @@ class Opponents(NamedTuple):
     def of(cls, meetings: Any, rho: float, edges: Ints) -> "Opponents":
         """From how often each pair met."""
         share, size = meetings * (rho / meetings.sum(axis=1))[:, None], np.diff(edges)
-        share, even = share.tocsr() if issparse(share) else share, (1 / size).repeat(size)
+        if issparse(share) or (len(share) > _FEW_ITEMS and np.mean(share != 0) < _SPARSE):
+            share = csr_array(share)
+        even = (1 / size).repeat(size)
         variance = 1 + (share**2).sum(axis=1) + rho * (2 - rho) * even
         return cls(share, rho, edges, variance, 1 / variance / _totals(1 / variance, edges), even)
 

@@ -250,8 +250,8 @@ class SmoothProblem:
             unscaled = self.value if self.unscaled is None else self.unscaled
             value = unscaled * tangent.factor.take(self.sums, axis=1)
             along = replace(along, value=value, unscaled=unscaled)
-        if "_leaning_gaps" in vars(self):  # it is costly, and owes nothing to the rows
-            vars(along)["_leaning_gaps"] = self._leaning_gaps
+        if "_leaning" in vars(self):  # it is costly, and owes nothing to the rows
+            vars(along)["_leaning"] = self._leaning
         return along
 
     def stiffened(self, slope: Floats) -> Self:
@@ -328,17 +328,25 @@ class SmoothProblem:
         rows = self.column, self.value, self.predictor, self.weight, own
         kernels.fill_hessian(*rows, *prior.as_plain_links(precision), matrix)
         if prior.opponents and precision.any():
-            root = self._leaning_gaps * np.sqrt(precision[prior.leaning, None])
-            matrix += root.T @ root
+            # These links nearly always share a spread, so their Hessian changes only by a factor.
+            (gaps, at_unit), scale = self._leaning, prior.scale[prior.leaning]
+            factors = precision[prior.leaning] * scale
+            usual = np.median(factors)
+            odd = np.flatnonzero(np.abs(factors - usual) > 1e-14 * usual)
+            matrix += usual * at_unit
+            if len(odd):
+                matrix += gaps[odd].T * ((factors - usual) / scale)[odd] @ gaps[odd]
         return matrix
 
     @cached_property
-    def _leaning_gaps(self) -> Floats:
-        """The gaps of the links that lean on opponents, as (link, variable) without the anchor."""
+    def _leaning(self) -> tuple[Floats, Floats]:
+        """The gaps that lean on opponents, as (link, variable), and their Hessian at σ = 1."""
         prior = self.prior
         is_paired = np.isin(prior.pairs, prior.leaning).any(axis=0)
         is_needed = np.isin(
             range(len(prior.one)), [*prior.leaning, *prior.pairs[:, is_paired].flat]
         )
         needed = prior.keeping(is_needed)
-        return needed.differences(np.eye(self.size, self.size - 1))[needed.leaning]
+        gaps = needed.differences(np.eye(self.size, self.size - 1))[needed.leaning]
+        root = gaps / np.sqrt(prior.scale[prior.leaning, None])
+        return gaps, root.T @ root
