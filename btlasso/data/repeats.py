@@ -22,7 +22,8 @@ def check_repeats(data: BaseComparisons) -> None:
     """Refuse rows that are repeated, or mirrored, more regularly than chance can explain."""
     chosen = data.outcome >= 0
     if len(data) > _MOST_ROWS:  # keep all rows of one pair in 64, whichever item comes first
-        chosen &= np.bitwise_xor(*data.slots.lineups()) & 63 == 1
+        first, second = data.slots.lineups().astype(np.uint8)  # narrow numbers are quicker
+        chosen &= (first ^ second) & 63 == 1
     rows = np.flatnonzero(chosen)
     if len(rows) < _LEAST_KINDS / 2:
         return

@@ -31,7 +31,7 @@ _UNDERSCORE, _FULL_STOP = re.compile(r"_(?<=\w_)(?=\w)"), re.compile(r"(?m)\.$(?
 # How an accented letter of UTF-8 begins, inside a word, when it is read in an older encoding.
 _GARBLED = re.compile(r"[a-z][ÃĂÄÅĹ√ƒ≈ГДЕ]|[ÃĂÄÅĹ√ƒ≈ГДЕ][^\0-\x7f]+[a-z]")
 _FLOATS = (float, np.floating)
-_MANY_ROWS, _BATCH, _PROBED = 2**16, 2**15, 2**12
+_MANY_ROWS, _PROBED = 2**16, 2**12
 EXACT_BELOW = 2**53  # from here on, floats skip whole numbers
 
 
@@ -89,12 +89,12 @@ class Coded:
         """Give each row the entry of `per_value` that belongs to its value."""
         lookup = np.empty(len(self.values) + 1, dtype)
         lookup[:-1], lookup[-1] = per_value, missing
-        if self.codes.size <= _BATCH:
+        if self.codes.size <= _MANY_ROWS:
             return lookup.take(self.codes, mode="wrap")
         # NumPy first copies the codes to its widest type, and fresh memory is slow.
         codes, spread = self.codes.ravel(), np.empty(self.codes.size, dtype)
-        for start in range(0, len(codes), _BATCH):
-            rows = slice(start, start + _BATCH)
+        for start in range(0, len(codes), _MANY_ROWS):
+            rows = slice(start, start + _MANY_ROWS)
             lookup.take(codes[rows], mode="wrap", out=spread[rows])
         return spread.reshape(self.codes.shape)
 
@@ -133,8 +133,8 @@ def _factorised_text(cells: Any) -> tuple[Ints, Any] | None:
     without it only loses the gain.
     """
     codes, known = np.empty(len(cells), np.int32), dict[str, int]()
-    for start in range(0, len(cells), _BATCH):
-        rows = slice(start, start + _BATCH)
+    for start in range(0, len(cells), _MANY_ROWS):
+        rows = slice(start, start + _MANY_ROWS)
         try:  # the table counts whatever is no string as missing
             table = import_module("pandas._libs.hashtable").StringHashTable(_PROBED)
             distinct, own = table.factorize(cells[rows])
