@@ -64,9 +64,9 @@ def _models(flags: Flags, data: bt.Comparisons) -> dict[str, Forecaster]:
     if flags.link == "probit":
         names["binary"] = "Thurstone"
     terms = [bt.Order(), *abilities(flags)] if data.ordered else abilities(flags)
-    of_goals = flags.given("half_life", "drift", "pairing")
+    goal_options = flags.given("half_life", "drift", "pairing")
     models: dict[str, Forecaster] = {
-        names[family]: bt.GoalModel(GOAL_MODELS[family], **of_goals)
+        names[family]: bt.GoalModel(GOAL_MODELS[family], **goal_options)
         if family in GOAL_MODELS
         else bt.Model(*terms, family=family, **flags.given("half_life", "link"))
         for family in families
