@@ -16,9 +16,9 @@ PAGE = Path(__file__).with_name("reference.md")
 HEAD = """\
 # Reference
 
-The public names, after `import btlasso as bt`. For the rest, see `help(bt.Model.cv)` and the like:
-each method's purpose, its keyword options (`...` here), defaults, results and examples. What
-neither names is internal, and may change. `python docs/build_reference.py` writes this page.
+The public names, after `import btlasso as bt`. `help(bt.Model.cv)` and the like give the keyword
+options (`...` here), defaults, results and examples. What neither names is internal, and may
+change. `python docs/build_reference.py` writes this page.
 """
 SECTIONS = {
     "Data": "Comparisons read_table concat datasets.simulate_league datasets.simulate_races "
