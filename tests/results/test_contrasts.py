@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import special
+from scipy import special, stats
 
 import btlasso as bt
 from btlasso.inference.propagation import normal_nodes
@@ -159,14 +159,14 @@ def test_the_interval_of_a_binary_prediction_is_that_of_the_contrast():
     ],
 )
 def test_intervals_on_predictions_match_draws_of_the_coefficients(model, kind):
-    fit, rng = model.fit(SEASON), np.random.default_rng(0)
+    fit, new = model.fit(SEASON), SEASON[:3]
     beta = fit.estimate.beta
     covariance = fit.estimate.evidence.posterior().among(np.arange(len(beta)))
+    draws = stats.qmc.MultivariateNormalQMC(beta, covariance, seed=0).random(256)
     drawn = [
-        replace(fit, estimate=replace(fit.estimate, beta=draw)).predict(SEASON[:3], kind)
-        for draw in rng.multivariate_normal(beta, covariance, 1000)
+        replace(fit, estimate=replace(fit.estimate, beta=draw)).predict(new, kind) for draw in draws
     ]
-    found = fit.predict(SEASON[:3], kind, level=0.9)
+    found = fit.predict(new, kind, level=0.9)
     lower, upper = np.quantile(drawn, [0.05, 0.95], axis=0)
     for end, expected in [("lower", lower), ("upper", upper)]:
         miss = np.abs(found.filter(like=end).to_numpy() - expected)

@@ -38,33 +38,40 @@ def assert_varied_and_balanced(table, n):
     assert lead.abs().max() <= 1
 
 
-def summed_variance(fit, pairs):
-    """Of the centred abilities once these pairs are compared, by inverting the precision."""
+def summed_variance(fit):
+    """Of the centred abilities once some pairs are compared, by inverting the precision."""
     ability, size = fit.tidy()["estimate"].to_numpy(), len(fit.items)
     centring = np.eye(size) - 1 / size
-    precision = np.linalg.inv(centring @ fit.covariance().to_numpy() @ centring + 1 / size)
-    for pair in pairs:
-        one, other = ends = [fit.items.index(item) for item in pair]
-        chance = expit(ability[one] - ability[other])
-        precision[np.ix_(ends, ends)] += chance * (1 - chance) * np.array([[1, -1], [-1, 1]])
-    return np.trace(np.linalg.inv(precision)) - 1
+    before = np.linalg.inv(centring @ fit.covariance().to_numpy() @ centring + 1 / size)
+
+    def after(pairs):
+        precision = before.copy()
+        for pair in pairs:
+            one, other = ends = [fit.items.index(item) for item in pair]
+            chance = expit(ability[one] - ability[other])
+            precision[np.ix_(ends, ends)] += chance * (1 - chance) * np.array([[1, -1], [-1, 1]])
+        return np.trace(np.linalg.inv(precision)) - 1
+
+    return after
 
 
 @pytest.mark.parametrize("pool", [False, True])
 def test_each_pair_cuts_the_variance_most(pool):
     fit = fit_of(wins(9, 150), pool=pool)
+    variance = summed_variance(fit)
     left, so_far = set(map(frozenset, combinations(fit.items, 2))), []
     for pair in as_sets(fit.next_pairs(12)):
-        assert pair == min(left, key=lambda other: summed_variance(fit, [*so_far, other]))
+        assert pair == min(left, key=lambda other: variance([*so_far, other]))
         left.remove(pair)
         so_far.append(pair)
 
 
 def test_a_shortlist_is_nearly_as_good_as_all_pairs(monkeypatch):
     fit = fit_of(wins(200, 700), wins(100, 700))
-    before, short = summed_variance(fit, []), summed_variance(fit, as_sets(fit.next_pairs(60)))
+    variance = summed_variance(fit)
+    before, short = variance([]), variance(as_sets(fit.next_pairs(60)))
     monkeypatch.setattr("btlasso.inference.selection.SHORTLIST", 200)
-    best = summed_variance(fit, as_sets(fit.next_pairs(60)))
+    best = variance(as_sets(fit.next_pairs(60)))
     assert before - short > 0.9 * (before - best)
 
 
