@@ -54,14 +54,17 @@ def _named_scatter(
         remark += f" The outermost of {len(table):,} teams are named."
     if group.any():
         remark += " Colours mark groups that never met."
-    figure, ax = style.single_panel(ax, 6.8, 6.0, title, remark)
+    figure, ax = style.placed_panel(ax, 5.8, 5.0, title, remark)
     for line in (ax.axhline, ax.axvline):
         line(0, color=style.FAINT, linewidth=0.8, zorder=0)
     colours = np.array(style.colours(group.max() + 1))[group]
     ax.scatter(points[:, 0], points[:, 1], s=16, c=colours, linewidths=0, zorder=4)
     ax.set(**dict(zip(["xlabel", "ylabel"], labels.values(), strict=True)))
     ax.margins(0.12)
-    figure.draw_without_rendering()  # settles the panel's size, which placing the names needs
+    # Placing the names needs the panel's final limits and size.
+    ax.autoscale_view()
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
     _name_points(ax, points, named.tolist(), list(table["item"]))
     return figure
 

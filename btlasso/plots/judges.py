@@ -25,10 +25,10 @@ def plot_judges(table: pd.DataFrame) -> Figure:
     figure = strips_of_panels([(rows, titles)], "Judges", remarks=remarks)
     for ax, name in zip(figure.axes, names, strict=True):
         _, label, references = _PANELS[name]
-        if name == "tie_habit":
+        # Over a narrow range, a logarithmic axis would have no tick but 1.
+        if name == "tie_habit" and (ratio := table[name].max() / table[name].min()) > 4:
             ax.set_xscale("log")
-            is_wide = table[name].max() > 10 * table[name].min()
-            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if is_wide else (1, 2, 5)))
+            ax.xaxis.set_major_locator(LogLocator(subs=(1,) if ratio > 100 else (1, 2, 5)))
             ax.xaxis.set_major_formatter("{x:g}")
             ax.xaxis.set_minor_locator(NullLocator())
         values = table.rename(columns={f"{name}_lower": "lower", f"{name}_upper": "upper"})

@@ -107,7 +107,8 @@ def plot_importance(
         raise ModelError("the model has no covariates, so there is no importance to plot")
     curves = _curves(table, "term", "importance")
     named = _named(curves, [])
-    figure, ax = _one_panel(ax, "Variable importance", _chosen_remark(chosen), named)
+    size = 4.8, max(2.8, 1.05 * style.names_height(len(named)))
+    figure, ax = style.placed_panel(ax, *size, "Variable importance", _chosen_remark(chosen), named)
     ax.set_ylabel("Importance")
     ax.set_ylim(_range_with_zero(curves.to_numpy()))
     colour_of = dict(zip(named, style.colours(len(named)), strict=True))
@@ -126,21 +127,13 @@ def plot_scores(
 ) -> Figure:
     """Draw the held-out score in its band, from columns ``lam``, ``mean`` and ``std_error``."""
     remark = f"Band: one standard error. {_chosen_remark(chosen)}"
-    figure, ax = _one_panel(ax, "Cross-validation", remark, [])
+    figure, ax = style.placed_panel(ax, 4.8, 2.8, "Cross-validation", remark)
     ax.set_ylabel(f"{_METRICS[metric]}, held-out mean")
     x, mean, error = table[["lam", "mean", "std_error"]].to_numpy(float).T
     _lambda_axis(ax, x, chosen, log_lambda, margin=0.02)
     style.draw_band(ax, x, mean - error, mean + error, style.ACCENT)
     ax.plot(x, mean, color=style.ACCENT, linewidth=1.4, marker="o", markersize=2.5)
     return figure
-
-
-def _one_panel(ax: Axes | None, title: str, remark: str, named: list[str]) -> tuple[Figure, Axes]:
-    """The caller's axes, or new ones with room for the `named` lines that need no layout engine."""
-    box = left, top, width, height = 0.9, 0.5, 4.8, max(2.8, 1.05 * style.names_height(len(named)))
-    size = left + width + 0.35 + style.names_width(named), top + height + 0.45
-    ax = ax or style.placed_panels(*size, [box], title, []).axes[0]
-    return style.single_panel(ax, *size, title, remark)
 
 
 def _curves(rows: pd.DataFrame, name: str, value: str) -> pd.DataFrame:

@@ -95,6 +95,16 @@ def single_panel(
     return cast(Figure, ax.get_figure(root=True)), ax
 
 
+def placed_panel(
+    ax: Axes | None, width: float, height: float, title: str, remark: str, names: Sequence[str] = ()
+) -> tuple[Figure, Axes]:
+    """As `single_panel`, but new axes have this size themselves, and room for `names` beside."""
+    left, top = 0.9, 0.5
+    size = left + width + 0.35 + names_width(names), top + height + 0.45
+    ax = ax or placed_panels(*size, [(left, top, width, height)], title, []).axes[0]
+    return single_panel(ax, *size, title, remark)
+
+
 def side_by_side(
     width: float, height: float, label: str, titles: Sequence[str], **sharing: Any
 ) -> Figure:

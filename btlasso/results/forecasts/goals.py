@@ -154,7 +154,7 @@ def _whole_grids(family: GoalFamily, nodes: Nodes) -> Iterator[Floats]:
         while len(eta):
             grids = family.forecast(eta[: 1 + _NUMBERS_AT_ONCE // size**2], shares, size).scores
             if ((grids[:, -1] + grids[:, :, -1]).sum(axis=1) > _NEGLIGIBLE).any():
-                size *= 2
+                size += size // 2
             else:
                 yield grids
                 eta = eta[len(grids) :]
