@@ -16,6 +16,8 @@ from .rows import UsedRows
 from .terms import Abilities
 from .walks import as_number
 
+_FLATTENING = 0.346  # σ(x) averages about σ(μ/√(1 + this × v)) if x has the mean μ and variance v
+
 
 def row_entries(encoding: Encoding, rows: UsedRows) -> list[Entry]:
     """The entries of the rows. Those of drifting blocks point at the knots of their time."""
@@ -124,4 +126,6 @@ def _from_records(rows: UsedRows) -> Floats:
         lead = sign * (1 - data.outcome * (2 / (len(data.levels) - 1)))
     net, played = (rows.slots.totals(part, n_items) for part in (rows.weight * lead, rows.weight))
     log_odds = 2 * np.arctanh(0.999 * net / (played + 1))
-    return (log_odds - log_odds.mean()) / (len(rows.slots.side) // 2 or 1)
+    # Opponents that vary pull each share towards a half. This undoes it for normal abilities.
+    stretch = max(1 - _FLATTENING * log_odds.var(), 0.25) ** -0.5
+    return stretch * (log_odds - log_odds.mean()) / (len(rows.slots.side) // 2 or 1)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Ints
+from ..choices import SEED
 
 # In well mixed pairings, so many rows an item link all items within so many steps.
 _ROWS_OF_ITEM, _FEW_STEPS = 10, 7
@@ -11,10 +12,13 @@ _ROWS_OF_ITEM, _FEW_STEPS = 10, 7
 
 def label_components(first: Ints, second: Ints, n_items: int) -> Ints:
     """Number the connected components from 0, largest first, and give each item's number."""
-    step = max(len(first) // (_ROWS_OF_ITEM * n_items), 1)
-    if _are_all_near(first[::step].astype(np.intp), second[::step].astype(np.intp), n_items):
+    some: Ints | slice = slice(None)
+    if len(first) > _ROWS_OF_ITEM * n_items:  # even steps could hit the same pair of every subject
+        some = np.random.default_rng(SEED).integers(len(first), size=_ROWS_OF_ITEM * n_items)
+    if _are_all_near(first[some].astype(np.intp), second[some].astype(np.intp), n_items):
         return np.zeros(n_items, np.int64)
-    _, label = sparse.csgraph.connected_components(_graph(first, second, n_items), directed=False)
+    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), (n_items, n_items))
+    _, label = sparse.csgraph.connected_components(graph, directed=False)
     by_size = np.argsort(-np.bincount(label), kind="stable")
     return np.argsort(by_size)[label]
 
@@ -28,9 +32,3 @@ def _are_all_near(first: Ints, second: Ints, n_items: int) -> bool:
         if is_reached.all():
             return True
     return False
-
-
-def _graph(first: Ints, second: Ints, n_items: int) -> sparse.csr_array:
-    edges = np.append(0, np.bincount(first, minlength=n_items).cumsum()).astype(np.int32)
-    ends = second[np.argsort(first, kind="stable")].astype(np.int32)
-    return sparse.csr_array((np.ones(len(first)), ends, edges), (n_items, n_items))

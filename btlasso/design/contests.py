@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from ..arrays import Bools, Floats, Ints, sum_by
+from ..arrays import Floats, Ints, sum_by
 from ..compiling import kernel
-from ..data import Comparisons, row_counts
 from ..data.contests import Contests
 from ..errors import ModelError, Option
 from ..families import PlackettLuce
@@ -19,6 +17,7 @@ from .spec import Spec
 from .terms import Order
 
 _REACH = 32  # in contests of up to 65, the schedule then counts every pair of entrants
+_MULTIPLIER, _MODULUS = 1_103_515_245, 2**31  # of a linear congruential generator
 
 
 def for_contests(spec: Spec) -> Spec:
@@ -49,19 +48,24 @@ def lead_in_contest(contests: Contests) -> Floats:
     return -behind / np.maximum(widest, 1e-9)[contest]
 
 
-def in_order_of_places(
-    problem: SmoothProblem, contests: Contests, item: Ints
-) -> tuple[SmoothProblem, Ints]:
-    """The entrants' rows as their likelihood needs them, and the entrant behind each."""
-    source, observed = in_stages(contests, item)
-    problem = problem.take(source, problem.weight[source])
+class Stages(NamedTuple):
+    """The entrant behind each row of the likelihood, and what those rows observe."""
+
+    source: Ints
+    observed: Floats
+
+
+def in_order_of_places(problem: SmoothProblem, stages: Stages) -> SmoothProblem:
+    """The entrants' rows as their likelihood needs them."""
+    n_entrants = len(problem.weight)
+    problem = problem.take(stages.source, problem.weight[stages.source])
     sums = problem.predictor if problem.sums is None else problem.sums
-    problem.value[len(item) :, sums == 0] *= -1
-    return replace(problem, observed=observed), source
+    problem.value[n_entrants:, sums == 0] *= -1
+    return replace(problem, observed=stages.observed)
 
 
-def in_stages(contests: Contests, item: Ints) -> tuple[Ints, Floats]:
-    """The entrant behind each row of the likelihood, and what those rows observe.
+def in_stages(contests: Contests, item: Ints) -> Stages:
+    """The entrants by contest and then by place.
 
     The choice of the worst is a further contest among the unranked, in which weakness wins. Its
     rows come after all the entrants' own.
@@ -76,67 +80,51 @@ def in_stages(contests: Contests, item: Ints) -> tuple[Ints, Floats]:
         source = np.append(source, again)
     code, places = pd.factorize(place, sort=True)
     tier = contest.astype(np.int64) * len(places) + code
-    order = np.argsort(tier)
-    if (np.diff(tier[order]) == 0).any():  # so that the order of the data's rows changes nothing
+    order = np.argsort(tier, kind="stable")  # the quickest on rows that go by contest
+    if not np.diff(tier[order]).all():  # so that the order of the data's rows changes nothing
         order = np.lexsort((item[source], tier))
-    return source[order], as_observed(contest[order], place[order])
+    return Stages(source[order], as_observed(contest[order], place[order]))
 
 
 class Rivals(NamedTuple):
-    """Pairs of entrants who met, as rows of the data. Each pair counts for so many `games`."""
+    """Pairs of entrants who met, as two rows of the data. Each counts for the first's `games`."""
 
-    one: Ints
-    other: Ints
+    pairs: Ints  # (2, pair)
+    neighbours: Ints  # those of the pairs who sit side by side
     games: Floats
-    are_neighbours: Bools
 
     @classmethod
-    def of(cls, data: Comparisons) -> "Rivals":
+    def of(cls, contests: Contests, stages: Stages, item: Ints) -> "Rivals":
         """Each entrant with those near it in a circle that is drawn by lot, contest by contest."""
-        assert data.contests is not None
-        contest, sizes = data.contests.contest, data.contests.sizes
-        # The result only seeds the lot, so that it differs by contest whatever the order of rows.
-        finish = np.cos(np.nan_to_num(data.contests.place, posinf=0.5))
-        seed = np.bincount(contest, (data.first + 1.0) * finish).round(6)
-        lot = 1e4 * np.sin(seed[contest] + (data.first + 1.0) ** 1.5)
-        order = np.argsort(contest + (lot - np.floor(lot)) / 2)
+        sizes, seated = contests.sizes, stages.source[: len(item)].copy()
         n_rivals = np.minimum(sizes - 1, 2 * _REACH)
-        n_pairs = sizes * n_rivals // 2
-        one, other, gap = np.empty((3, n_pairs.sum()), np.int32)
-        _seat(order, sizes, one, other, gap)
-        return cls(one, other, (_games(data.contests) / n_rivals).repeat(n_pairs), gap == 1)
-
-    def neighbours(self) -> "Rivals":
-        """Only those who sit side by side."""
-        return Rivals._make(part[self.are_neighbours] for part in self)
-
-    def as_comparisons(self, data: Comparisons) -> Comparisons:
-        """The pairs as paired comparisons, without covariates."""
-        assert data.contests is not None
-        one, other, place = self.one, self.other, data.contests.place
-        outcome = 1 + (place[one] > place[other]).astype(np.int32) - (place[one] < place[other])
-        return Comparisons(
-            data.items,
-            ("win", "draw", "loss"),
-            data.first[np.array([one, other])],
-            outcome,
-            {},
-            pd.RangeIndex(len(one)),
-            data.schema,
-            count=row_counts(data)[one],
-            time=None if data.time is None else data.time[one],
-        )
+        pairs = np.empty((2, sizes @ n_rivals // 2), np.intp)
+        n_neighbours = int(sizes @ np.minimum(n_rivals, 2)) // 2
+        _seat(seated, item, sizes, pairs, n_neighbours)
+        return cls(pairs, pairs[:, :n_neighbours], (_games(contests) / n_rivals)[contests.contest])
 
 
 @kernel
-def _seat(order: Ints, sizes: Ints, one: Ints, other: Ints, gaps: Ints) -> None:
-    start, at = 0, 0
+def _seat(seated: Ints, item: Ints, sizes: Ints, pairs: Ints, n_neighbours: int) -> None:
+    """Shuffle each contest's entrants, and fill in their `pairs`, with all neighbours first."""
+    start, next_near, next_far = 0, 0, n_neighbours
     for size in sizes:
+        # The result only seeds the lot, so that it differs by contest whatever the order of rows.
+        lot = 1
+        for seat in range(start, start + size):
+            lot = (lot * _MULTIPLIER + item[seated[seat]]) % _MODULUS
+        for n_seats in range(2, size + 1):
+            lot = (lot * _MULTIPLIER + 1) % _MODULUS
+            last, drawn = start + n_seats - 1, start + lot * n_seats // _MODULUS
+            seated[last], seated[drawn] = seated[drawn], seated[last]
         for gap in range(1, min(_REACH, size // 2) + 1):
             for seat in range(gap if 2 * gap == size else size):  # opposite seats count once
                 across = seat + gap if seat + gap < size else seat + gap - size
-                one[at], other[at], gaps[at] = order[start + seat], order[start + across], gap
-                at += 1
+                if gap == 1:
+                    at, next_near = next_near, next_near + 1
+                else:
+                    at, next_far = next_far, next_far + 1
+                pairs[0, at], pairs[1, at] = seated[start + seat], seated[start + across]
         start += size
 
 
@@ -146,5 +134,6 @@ def _games(contests: Contests) -> Floats:
     if contests.worst is not None:
         n_places += sum_by(contests.contest, contests.worst * 1.0)
     # A choice among k has the information 1 − 1/k in all, and a game has ¼ for each side.
-    reciprocals = scipy.special.digamma(sizes + 1) - scipy.special.digamma(sizes + 1 - n_places)
+    harmonic = np.append(0, (1 / np.arange(1, sizes.max() + 1)).cumsum())
+    reciprocals = harmonic[sizes] - harmonic[sizes - n_places.astype(np.intp)]
     return 4 * (n_places - reciprocals) / sizes

@@ -170,8 +170,8 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
     pooling = build_pooling(encoding, magnitude, population)
     problem = build_problem(encoding, rows, found, magnitude, pooling)
     slots, row_of, source = rows.slots, rows.row_of, None
-    if rows.data.contests:
-        problem, source = in_order_of_places(problem, rows.data.contests, slots.item[0])
+    if rows.stages:
+        problem, source = in_order_of_places(problem, rows.stages), rows.stages.source
         slots, row_of = slots.take(source), np.empty_like(row_of)
         row_of[source[: len(row_of)]] = rows.row_of
     elif pooling.names and not is_dense(problem):

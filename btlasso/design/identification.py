@@ -24,7 +24,7 @@ def check_identified(design: Design, tie: Ints) -> None:
 
     A generic combination of the term's columns is regressed on the others.
     """
-    encoding, problem, tie = design.encoding, _generic_tangent(design), _only_free(design, tie)
+    encoding, tie = design.encoding, _only_free(design, tie)
     is_variable = tie == np.arange(len(tie))
     spans: dict[str, slice] = {}
     freedom: dict[str, int] = {}
@@ -40,7 +40,7 @@ def check_identified(design: Design, tie: Ints) -> None:
             continue  # the others are too few to imitate it
         if encoding.intercept and not encoding.sources[name][0].scaling:
             continue  # the first matches of a season may leave the terms of the rates open
-        span = spans[name]
+        span, problem = spans[name], _generic_tangent(design)
         probe, others = np.zeros(len(tie)), tie.copy()
         probe[span], others[span] = (2 + np.cos(tie[span] ** 2.0)) * (tie[span] != FIXED), FIXED
         effect = problem.eta(probe)

@@ -14,6 +14,7 @@ from .contests import Rivals
 from .goal_terms import TeamEffect
 from .rows import UsedRows
 from .schedule import (
+    Games,
     adaptivity,
     completeness,
     completeness_of_partners,
@@ -61,7 +62,9 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
         return population
     component, data = rows.component[by_component], rows.usable.data
     n_others = len(component) - 1 if unbounded else np.bincount(component)[component] - 1
-    rivals, decay = Rivals.of(data) if data.contests else None, rows.usable.decay
+    rivals, decay = None, rows.usable.decay
+    if data.contests and rows.stages:
+        rivals = Rivals.of(data.contests, rows.stages, rows.slots.item[0])
     meetings = _meetings(rows, rivals)
     complete = completeness(meetings if decay is None else _meetings(rows, rivals, decay), n_others)
     if data.contests and data.contests.sizes.max() > 2:
@@ -92,8 +95,9 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
 def _meetings(rows: UsedRows, rivals: Rivals | None, decay: Floats | float = 1.0) -> Any:
     slots, count, usable = rows.slots, rows.weight, rows.usable
     if rivals:
-        (item,), count = slots.item, rivals.games * (row_counts(usable.data) * decay)[rivals.one]
-        return count_meetings(item[rivals.one], item[rivals.other], count, len(rows.position))
+        first, second = slots.item[0].take(rivals.pairs)
+        count = (rivals.games * row_counts(usable.data) * decay)[rivals.pairs[0]]
+        return count_meetings(first, second, count, len(rows.position))
     if usable.importance is not None:  # a weight does not say how often a pair met
         slots = usable.data.slots.renumbered(rows.position)
         count = row_counts(usable.data) * decay
@@ -105,10 +109,10 @@ def _meetings(rows: UsedRows, rivals: Rivals | None, decay: Floats | float = 1.0
 
 def _bridges(rows: UsedRows, rivals: Rivals | None) -> Prior:
     """A weak prior on the gap between two groups, of which one won every meeting."""
-    data = rivals.as_comparisons(rows.data) if rivals else rows.data
-    first, second, row = data.slots.renumbered(rows.position).meetings()
-    links, between = one_sided_links(data)
-    weight: Floats = rows.weight[rivals.one if rivals else row][links]
+    games = Games.of(rows.data, rivals.pairs if rivals else None)
+    first, second, game = games.slots.renumbered(rows.position).meetings()
+    links, between = one_sided_links(games, len(rows.position))
+    weight: Floats = rows.weight[games.row][game][links]
     variance = defaults.BRIDGE_VARIANCE * sum_by(between, weight)[between] / weight
     return Prior.of(first[links], second[links], variance)
 

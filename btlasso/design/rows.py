@@ -13,7 +13,7 @@ from ..data.slots import Slots
 from ..data.usable import Usable, check_data, check_order, check_times, usable_rows
 from ..errors import DataError, Option
 from ..families import Family
-from .contests import for_contests
+from .contests import Stages, for_contests, in_stages
 from .goal_terms import HOME, MEAN
 from .lineups import check_lineups, components_of, for_sizes
 from .measures import goal_counts, with_margins
@@ -34,6 +34,7 @@ class UsedRows(NamedTuple):
     component: Ints  # of each of the data's items
     position: Ints  # of each of them in the encoding, which goes by component
     slots: Slots  # with those positions
+    stages: Stages | None  # of contests
 
 
 def used_rows(spec: Spec, given: Comparisons) -> UsedRows:
@@ -57,7 +58,8 @@ def used_rows(spec: Spec, given: Comparisons) -> UsedRows:
     spec = for_sizes(spec, data, component)
     position = np.argsort(np.argsort(component, kind="stable")).astype(np.int32)
     slots = data.slots.renumbered(position)
-    return UsedRows(spec, family, usable, data, weight, row_of, component, position, slots)
+    stages = in_stages(data.contests, slots.item[0]) if data.contests else None
+    return UsedRows(spec, family, usable, data, weight, row_of, component, position, slots, stages)
 
 
 def _usable(spec: Spec, given: Comparisons) -> tuple[Spec, Usable]:

@@ -1,6 +1,6 @@
 """Who met whom, and why: how complete a schedule is, and whether results chose the opponents."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -14,7 +14,25 @@ from ..data.slots import Slots
 from .adapting import signs_of_adapting
 from .contests import Rivals
 
-_LARGEST_DENSE = 700  # items
+_LARGEST_DENSE, _MOST_DECOMPOSED = 700, 200  # items
+
+
+class Games(NamedTuple):
+    """Two sides, the sign of the first one's result, and the row of the data that shows it."""
+
+    slots: Slots
+    lead: Ints
+    row: Ints | slice
+
+    @classmethod
+    def of(cls, data: Comparisons, pairs: Ints | None) -> "Games":
+        """The comparisons, or of contests some `pairs` of entrants."""
+        if pairs is None or data.contests is None:
+            by_level = np.sign(len(data.levels) - 1 - 2 * np.arange(len(data.levels)))
+            return cls(data.slots, by_level.astype(np.int8).take(data.outcome), slice(None))
+        one, other = data.contests.place[pairs]
+        lead = (one < other).astype(np.int8) - (one > other)
+        return cls(Slots(data.first.take(pairs)), lead, pairs[0])
 
 
 def count_meetings(first: Ints, second: Ints, count: Floats, n_items: int) -> Any:
@@ -60,7 +78,7 @@ def structure(meetings: Any, component: Ints) -> float:
     if (by_chance := 2 / np.sqrt(games.mean())) >= 1:
         return 0.0
     root, total = np.sqrt(games), sum_by(component, games)
-    if isinstance(meetings, np.ndarray):
+    if len(root) <= _MOST_DECOMPOSED:
         slowest = np.linalg.eigvalsh(meetings / root / root[:, None])[-len(total) - 1]
     else:
 
@@ -70,17 +88,18 @@ def structure(meetings: Any, component: Ints) -> float:
 
         walk = scipy.sparse.linalg.LinearOperator(meetings.shape, step, dtype=float)
         start = np.random.default_rng(SEED).standard_normal(len(root))
-        (slowest,), _ = scipy.sparse.linalg.eigsh(walk, 1, which="LA", v0=start, tol=0.02)
+        accuracy = 1e-4 if len(root) <= _LARGEST_DENSE else 0.02
+        (slowest,), _ = scipy.sparse.linalg.eigsh(walk, 1, which="LA", v0=start, tol=accuracy)
     return defaults.structure((1 - slowest) / (1 - by_chance))
 
 
-def one_sided_links(data: Comparisons) -> tuple[Ints, Ints]:
+def one_sided_links(games: Games, n_items: int) -> tuple[Ints, Ints]:
     """The meetings that alone join two groups, where one won them all, and a number for those two.
 
     Within a group, a chain of wins or draws leads from each item to every other.
     """
-    first, second, row = data.slots.meetings()
-    lead, n_items = _lead(data)[row], len(data.items)
+    first, second, row = games.slots.meetings()
+    lead = games.lead[row]
     winner = np.append(first[lead >= 0], second[lead <= 0])
     loser = np.append(second[lead >= 0], first[lead <= 0])
     wins = csr_array((np.ones(len(winner)), (winner, loser)), (n_items, n_items))
@@ -102,49 +121,35 @@ def adaptivity(
         are_tallied = data.count is not None and data.time is None
         if are_tallied or data.contests.sizes.min() == len(data.items):
             return 0.0, "assumed"
-    order: Ints = np.arange(len(data))
-    if data.contests and rivals:  # two rivals of each entrant tell enough
-        rivals = rivals.neighbours()
-        order = data.contests.contest[rivals.one]
-        data = rivals.as_comparisons(data)
-    if data.time is not None:
-        if np.isnan(data.time).any():
-            data = data[~np.isnan(data.time)]
-        assert data.time is not None
-        times, step = np.unique(data.time, return_inverse=True)
-        if len(times) > 1:
-            return _adaptivity(data, step, may_be_reversed=False), "time"
-    elif not _is_sorted(data):
-        found = _adaptivity(data, order, may_be_reversed=True)
-        if found:
+    games = Games.of(data, rivals.neighbours if rivals else None)  # two rivals each tell enough
+    count, n_items = row_counts(data)[games.row], len(data.items)
+    if data.time is None:
+        order = data.contests.contest[games.row] if data.contests else np.arange(len(data))
+        matching, elimination = signs_of_adapting(games.slots, order, count, games.lead, n_items)
+        # A file may have the newest row first.
+        found = defaults.adaptivity(abs(matching), elimination, count.sum())
+        if found and not _is_sorted(games, n_items):
             return found, "order"
+    else:
+        time = data.time[games.row]
+        dated = np.flatnonzero(~np.isnan(time))
+        times, step = np.unique(time[dated], return_inverse=True)
+        if len(times) > 1:
+            rows = games.slots.take(dated), step, count[dated], games.lead[dated]
+            return defaults.adaptivity(*signs_of_adapting(*rows, n_items), rows[2].sum()), "time"
     # Shuffled rows look like a fixed schedule, so an order that shows nothing proves nothing.
     return 0.0, "assumed"
 
 
-def _lead(data: Comparisons) -> Ints:
-    by_level = np.sign(len(data.levels) - 1 - 2 * np.arange(len(data.levels)))
-    return by_level.astype(np.int8).take(data.outcome)
-
-
-def _is_sorted(data: Comparisons) -> bool:
+def _is_sorted(games: Games, n_items: int) -> bool:
     """Whether the rows are in the order of their outcomes, or those of an item lie together."""
-    lead, first, second = _lead(data), data.first, data.second
-    if 0 < np.count_nonzero(np.diff(lead)) < 3 < len(data) / 10:
+    lead, (first, second) = games.lead, games.slots.item[:2]
+    if 0 < np.count_nonzero(np.diff(lead)) < 3 < len(lead) / 10:
         return True
     winner, lower = np.where(lead >= 0, first, second), np.minimum(first, second)
     for item in (first, second, winner, first + second - winner, lower):
         # The rows that repeat an item are all but one for each, and are counted only if need be.
         twice = 2 * np.count_nonzero(item[1:] == item[:-1])
-        if twice + len(data.items) > len(item) and twice + len(np.unique(item)) > len(item):
+        if twice + n_items > len(item) and twice + len(np.unique(item)) > len(item):
             return True
     return False
-
-
-def _adaptivity(data: Comparisons, step: Ints, *, may_be_reversed: bool) -> float:
-    """How far results chose the opponents, from 0 to 1. Rows of one `step` have the same time."""
-    count = row_counts(data)
-    matching, elimination = signs_of_adapting(data.slots, step, count, _lead(data), len(data.items))
-    if may_be_reversed:  # as in a file that has the newest row first
-        matching = abs(matching)
-    return defaults.adaptivity(matching, elimination, count.sum())
