@@ -1,15 +1,16 @@
 """Rankings and choices with a known truth: the coverage of intervals, and the tiers that are found.
 
-Run: python benchmarks/contest_simulations.py [coverage] [tiers]
+Run: python -m benchmarks.contest_simulations [coverage] [tiers]
 """
 
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-import simulations as sim
 
 import btlasso as bt
+
+from . import simulations as sim
 
 
 def ranked(rng, ability, fields, taste=0.0, n_each=1):

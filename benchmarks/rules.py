@@ -1,23 +1,24 @@
 """Each rule of btlasso/defaults.py, with a figure that is measured with it and without it.
 
-Run: python benchmarks/rules.py [priors] [groups]
+Run: python -m benchmarks.rules [priors] [groups]
 It needs BTLASSO_DATA.
 """
 
 import os
+import time
 from functools import cache, partial
 from itertools import permutations
 from pathlib import Path
 from unittest import mock
 
-import contest_simulations
 import numpy as np
-import pairings
 import pandas as pd
-import simulations as sim
 
 import btlasso as bt
 from btlasso import defaults
+
+from . import contest_simulations, judges, pairings
+from . import simulations as sim
 
 PLAIN, BINARY = bt.Model(bt.Abilities()), pairings.PLAYS["binary"]
 SEEDS = range(sim.FIRST_SEED, sim.FIRST_SEED + 30)
@@ -86,6 +87,21 @@ def error_of_newcomers(rng):
     ranking = PLAIN.fit(pairings.comparisons(games)).ranking()
     error = ranking["strength"] - games.ability[ranking["item"].astype(int)]
     return np.sqrt(np.mean((error - error.median())[ranking["item"].astype(int) >= 40] ** 2))
+
+
+def lead_of_a_small_group():
+    """Padania over Brazil in 2014 and 2015, when its group hardly met the other nations."""
+    table = bt.read_table(Path(os.environ["BTLASSO_DATA"], "international-results/results.csv"))
+    table = table[table["date"].dt.year.isin([2014, 2015])]
+    data = bt.Comparisons.from_matches(
+        table, "home_team", "away_team", scores=("home_score", "away_score"), neutral="neutral"
+    )
+    fit = bt.Model(bt.Order(), bt.Abilities(pairing="fixed")).fit(data)
+    return fit.contrast("Padania", "Brazil")["estimate"]
+
+
+def error_among_judges(n_runs, **setting):
+    return judges.trust(SEEDS[:n_runs], **setting)["error"]
 
 
 def rank_of_a_loser(rng):
@@ -174,6 +190,9 @@ def priors():
             ({"CHANCE": 0}, "error, a short ladder", partial(error_on, short_ladder)),
             ({"KNOCKOUT_SHARE": 0}, "log loss, ATP", tennis_loss),
             ({"USUAL_SCATTER": 1e12}, "error, newcomers", partial(over_seeds, error_of_newcomers)),
+            ({"MOST_PASSES": 1}, "error, with hubs", partial(error_on, pairings.with_newcomers)),
+            ({"GROWTH": 0}, "error, with hubs", partial(error_on, pairings.with_newcomers)),
+            ({"LOOSE": np.inf}, "a small group's lead", lead_of_a_small_group),
             ({"SURPRISE": 1e6}, "a loser's rank", partial(over_seeds, rank_of_a_loser, 10)),
             ({"FEWEST_CONTESTS": (-1, 0)}, "error, guests", partial(over_seeds, error_of_guests)),
             ({"BRIDGE_VARIANCE": 1e9}, "error", partial(error_on, leagues_with_cup_ties)),
@@ -188,6 +207,12 @@ def priors():
             ({"RECENT_MATCHES": 10**6}, "log loss", partial(forecast_loss, shots)),
             ({"MANY_COMPARISONS": np.inf}, "coverage", partial(coverage_of_votes, "Pairs")),
             ({"LARGE_SHARE": np.inf}, "coverage", partial(coverage_of_votes, "Pairs of 8 items")),
+            ({"TELLING": np.inf}, "error, bad judges", partial(error_among_judges, 8)),
+            (
+                {"TELLING": 0},
+                "error, four votes each",
+                partial(error_among_judges, 6, n_judges=600, n_each=4, bad=0.0),
+            ),
         ]
     )
 
@@ -202,9 +227,23 @@ def found_groups(model, simulate, column):
     """The mean of a column of `sim.structure`, over the terms that are fused."""
     tables = [
         sim.structure(model.cv(data, n_jobs=1, progress=False).best, truth)
-        for data, truth in map(simulate, SEEDS)
+        for data, truth in map(simulate, range(sim.FIRST_SEED, sim.FIRST_SEED + 200))
     ]
     return pd.concat(tables).query("kind != 'strengths'")[column].mean()
+
+
+def df_of_the_election_survey():
+    data = bt.datasets.load_gles()
+    traits = "Age", "Gender", "EastWest", "PersEcon", "Abitur", "Unemployment", "Church"
+    model = bt.Model(bt.Abilities(), bt.SubjectEffect(*traits, "Migration"))
+    return model.cv(data, rule="1se", seed=SEEDS[0], progress=False).best.df
+
+
+def seconds_of_ten_draws():
+    result = bt.Model(*sim.MODEL_I_TERMS).cv(sim.season(SEEDS[0])[0], progress=False)
+    start = time.process_time()
+    result.bootstrap(10, n_jobs=1, progress=False)
+    return time.process_time() - start
 
 
 def groups():
@@ -221,6 +260,8 @@ def groups():
             ({"FANNED_OUT": np.inf}, "values at the path's end", values_at_the_end),
             ({"MOST_SHAPES": 1}, "groups, two tiers", partial(tiers, "groups")),
             ({"MOST_SORTINGS": 0}, "exact groups, two tiers", partial(tiers, "exact")),
+            ({"BEYOND_DOUBT": 0}, "df, a survey by the 1se rule", df_of_the_election_survey),
+            ({"CLEARLY_WORSE": np.inf}, "seconds, ten draws", seconds_of_ten_draws),
         ]
     )
 

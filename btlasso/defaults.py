@@ -50,6 +50,9 @@ SURPRISE = 2.25
 FEW_GAMES = 0.01
 # It is then made up to so many times, while the variance among all items grows by this factor.
 MOST_PASSES, GROWTH = 4, 1.3
+# A stranger whose variance has grown by this factor is also tied to the mean of all. Otherwise a
+# group that hangs on it would be held by nothing.
+LOOSE = 1.01
 # Resembling its opponents says next to nothing of a group that hardly ever meets the others. If it
 # also won or lost every such meeting, the gap has this variance.
 BRIDGE_VARIANCE = 9.0
@@ -114,6 +117,14 @@ def room_for_strangers(
     return np.clip(3 * excess, 0, overall * np.minimum(n_opponents, 4) / 2)
 
 
+def variance_among_all(growth: Floats, overall: float, breadth: float) -> Floats:
+    """Of that tie. As far as its variance has grown, a stranger is one of all items.
+
+    The longer a ladder is, as `Schedule.breadth` measures, the less its middle says.
+    """
+    return breadth / 2 * overall / (1 - 1 / growth)
+
+
 def scatter_of_hubs(among: Floats, n_opponents: Floats, overall: float) -> Floats:
     """Positive for items that meet opponents from all over, and not just a few from afar."""
     scatter = among * (1 + 1 / n_opponents)
@@ -146,6 +157,8 @@ def share_of_ridge(n_items: int) -> float:
 # Items that first appear once the others have had so many comparisons each, as promoted teams do,
 # get a mean of their own if there are at least two. Without it, a new team would be flattered.
 HEAD_START, FEWEST_ENTRANTS = 10, 2
+# The gap between that mean and the others' has this variance. Data soon outweighs it.
+ENTRY_VARIANCE = 1.0
 # How a proxy for goals is counted can change, so under drift it is converted at the rate of each
 # team's last matches.
 RECENT_MATCHES = 30
@@ -161,6 +174,9 @@ MOST_OUTLIERS, OUTLIER_LEVEL, OUTLIER_VARIANCE = 3, 0.05, 4.0
 # The grid reaches down to where every term has fanned out, which is at about this share of the λ
 # at which it begins to part.
 FANNED_OUT = 0.1
+# Most of a path's time goes to the lower half of the grid. A bootstrap draw leaves that out if the
+# score halfway is already so many standard errors above the best.
+CLEARLY_WORSE = 1.0
 
 
 # 6. Pruning
@@ -199,6 +215,11 @@ TELLING = 3.0
 # Beside a penalty or a prior, habits that are not pooled have a weak one too. Without it a weight
 # could grow as the abilities shrink, and pruning could not tell those who never tie from the rest.
 HABIT_VARIANCE = 25.0
+# Where the rows' mean weight is below this, equal weights miss the ranking and no path from the top
+# would turn it round. So fused weights are then solved from below.
+CANCELLED = 0.3
+# A median weight above this shows that the value they are measured from says next to nothing.
+OUT_OF_SCALE = 8.0
 
 
 def judge_flags(weight: Floats, upper: Floats) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import defaults
 from ..arrays import Bools, Floats, Ints
 from ..families.goals import VAGUE_DEVIATION
 from ..inference.spreads import Hyperprior
@@ -19,8 +20,6 @@ from .walks import RESOLUTION, Knots
 
 DRIFT = "{} drift"
 LEANING = {STRENGTH, *Abilities.names}  # the spreads of what may resemble its opponents
-# The prior variance of the gap between the entrants' mean and the others'. Data soon outweighs it.
-_ENTRY_VARIANCE = 1.0
 
 
 class _Belief(NamedTuple):
@@ -154,7 +153,7 @@ def _population(
     if block.entry is None or entrants is None:
         return Prior.of(members, centre, scale, spread)
     own = Prior.of(members, np.where(entrants, block.entry, centre), scale, spread)
-    return Prior.joined(own, Prior.of([block.entry], centre, _ENTRY_VARIANCE))
+    return Prior.joined(own, Prior.of([block.entry], centre, defaults.ENTRY_VARIANCE))
 
 
 def _steps(knots: Knots, first_knot: int, spread: int) -> Prior:

@@ -15,7 +15,7 @@ from ..errors import ConvergenceError, ModelError, check_number
 from ..inference.sandwich import Units, hidden_shares, pair_scores, redrawing_excess
 from ..parallel import random_seeds, run_tasks
 from .bounds import find_unbounded
-from .crossval import Scores, fit_unpenalised, score_fold
+from .crossval import fit_unpenalised, scores_until_worse
 from .estimate import Stage
 from .fused import FusedModel
 from .pruning import prune, refit
@@ -45,6 +45,7 @@ class Resampler:
     rule: Rule = RULE
     labels: Ints | None = None  # the user's own folds, in place of so many random ones
     n_folds: int = CV_FOLDS
+    chosen: float = np.inf  # the λ of the data itself, which only saves time
 
     def __call__(self, seed: np.random.SeedSequence) -> Draw | None:
         """The draw, or None if it could not be fitted."""
@@ -72,8 +73,8 @@ class Resampler:
             is_unbounded = not has_prior and find_unbounded(design, fit, weight) is not None
             return Draw(lam, design.shown(fit.beta), is_unbounded)
         if len(lambdas) > 1:
-            folds = [score_fold(model, sample, lambdas, self.metric, f) for f in sample.folds()]
-            lam = float(lambdas[Scores.of(folds).choose(self.rule)])
+            scores = scores_until_worse(model, sample, lambdas, self.metric, self.chosen)
+            lam = float(lambdas[scores.choose(self.rule)])
         (beta,) = model.solve(np.array([lam]), weight).beta
         if self.stage == "pruned":
             beta = prune(model, sample, beta)

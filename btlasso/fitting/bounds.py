@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import defaults
-from ..arrays import Bools, Floats, Ints, sum_by
+from ..arrays import Bools, Floats, combined, sum_by
 from ..design.design import Design
 from ..design.encoding import Block
 from ..design.scale_terms import TieEffect
@@ -89,7 +89,8 @@ def _to_opponents(design: Design, block: Block, beta: Floats, unbounded: Unbound
     is_decided, weight = unbounded.rows[row], design.problem.weight[row]
     gaps = np.subtract(*beta[sides[:, ~marked[sides].any(axis=0) & ~is_decided]])
     decided = sides[:, is_decided]
-    pairs = _distinct_pairs(decided)
+    pairs = np.sort(decided, axis=0)
+    pairs = pairs[:, np.unique(combined(list(pairs)), return_index=True)[1]]  # each just once
     own, other = np.hstack([pairs, pairs[::-1]])[:, marked[pairs.ravel()]]
     distance, nearest = np.abs(beta[own] - beta[other]), np.full(len(beta), np.inf)
     np.minimum.at(nearest, own, distance)
@@ -102,10 +103,3 @@ def _to_opponents(design: Design, block: Block, beta: Floats, unbounded: Unbound
     variance = np.maximum(np.mean(gaps**2) if len(gaps) else 0.0, least)
     # An item's links together weigh as much as one.
     return Prior.of(own, other, variance[own] * np.bincount(own, minlength=len(beta))[own])
-
-
-def _distinct_pairs(sides: Ints) -> Ints:
-    """The pairs that occur as columns of `sides`, whichever came first."""
-    base = int(sides.max(initial=0)) + 1
-    keys = np.unique(sides.min(axis=0).astype(np.int64) * base + sides.max(axis=0))
-    return np.array(np.divmod(keys, base))

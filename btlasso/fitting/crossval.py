@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from .. import defaults
 from ..arrays import Floats
 from ..choices import Metric, Rule
 from ..design.design import Design
@@ -14,6 +15,7 @@ from ..families import PairedFamily
 from ..inference.approximation import Approximation
 from ..inference.newton import evaluate
 from ..parallel import run_tasks
+from ..problem.penalty import Penalty
 from ..problem.scales import scaled_chances
 from ..problem.smooth import SmoothProblem
 from ..solvers.solution import Solution
@@ -89,18 +91,46 @@ def fit_unpenalised(model: FusedModel, weight: Floats) -> Approximation:
 
 
 def score_fold(
-    model: FusedModel, sample: Sample, lambdas: Floats, metric: Metric, fold: int
+    model: FusedModel,
+    sample: Sample,
+    lambdas: Floats,
+    metric: Metric,
+    fold: int,
+    penalty: Penalty | None = None,
 ) -> FoldScore:
     """Fit without a fold, at λ scaled to the training weight, and score the fold."""
     is_training, is_tested = sample.training(fold), sample.fold == fold
     training, testing = sample.weight(is_training), sample.weight(is_tested)
     if model.design.penalised:
         share = sample.total(is_training) / sample.total()
-        beta = model.solve(lambdas * share, training).beta
+        beta = model.solve(lambdas * share, training, penalty=penalty).beta
     else:
         beta = model.design.shown(fit_unpenalised(model, training).beta)[None]
     score = _summed_scores(model.design.problem.reweighted(testing), beta, metric)
     return FoldScore(np.broadcast_to(score, len(lambdas)), sample.total(is_tested))
+
+
+def scores_until_worse(
+    model: FusedModel, sample: Sample, lambdas: Floats, metric: Metric, expected: float
+) -> Scores:
+    """The scores down the grid, without its costly lower half if the best is clearly above it.
+
+    Stopping halfway has a cost too, so it is tried only if the best is `expected` up there.
+    """
+    penalties = {f: model.piloted_by(sample.weight(sample.training(f))) for f in sample.folds()}
+
+    def scores(part: Floats) -> Scores:
+        return Scores.of([score_fold(model, sample, part, metric, *f) for f in penalties.items()])
+
+    upper, lower = np.array_split(lambdas, 2)
+    is_convex = model.problem.sums is None  # otherwise a path must be followed whole
+    if expected <= upper[-1] or not is_convex:
+        return scores(lambdas)
+    found = scores(upper)
+    best = found.mean.argmin()
+    if found.mean[-1] - found.mean[best] > defaults.CLEARLY_WORSE * found.std_error[best]:
+        return found
+    return Scores._make(np.hstack([found, scores(lower)]))
 
 
 def _summed_scores(tested: SmoothProblem, beta: Floats, metric: Metric) -> Floats:

@@ -113,7 +113,7 @@ class FusedModel:
     @cached_property
     def piloted(self) -> Penalty:
         """The penalty with the adaptive weights of the full data."""
-        return self._with_pilot(self.problem.weight, self.top)
+        return self.piloted_by(self.problem.weight)
 
     @cached_property
     def _tied(self) -> SmoothProblem:
@@ -183,24 +183,23 @@ class FusedModel:
         lambdas: Floats,
         weight: Floats | None = None,
         advance: Callable[[int], None] = lambda done: None,
+        penalty: Penalty | None = None,
     ) -> Solution:
-        """Solve along `lambdas`, on the full data or with new weights for the problem's rows."""
+        """Solve along `lambdas`, on the full data or with new weights for the problem's rows.
+
+        Their `penalty` may be known already, from `piloted_by`.
+        """
         design = self.design
         if weight is not None:
             start, tie = design.starting(weight, self.top, design.tie)
             problem = self.problem.reweighted(weight).tied(tie)
-            penalty = self._with_pilot(weight, self.piloted.pilot)
+            penalty = penalty or self.piloted_by(weight)
         else:
             problem, penalty = self._tied, self.piloted
             # Without a penalty, the other solvers check Newton's answer, so must not start from it.
             start = self.top if design.penalised else design.start
         step = 1
-        if (
-            design.penalised
-            and problem.sums is not None
-            and is_misled(design, self.unfused_fit.beta)
-        ):
-            # No path from the top would turn the ranking round, so it is solved from below.
+        if design.penalised and design.encoding.judged and is_misled(design, self.unfused_fit.beta):
             n_thresholds, step = problem.family.n_thresholds, -1
             start = np.append(start[:n_thresholds], self.unfused_fit.beta[n_thresholds:])
         penalty, start = penalty.tied(problem.variable), problem.variables(start)
@@ -212,13 +211,15 @@ class FusedModel:
         design.encoding.centre(beta)
         return solution._replace(beta=beta)
 
-    def _with_pilot(self, weight: Floats, near: Floats) -> Penalty:
+    def piloted_by(self, weight: Floats) -> Penalty:
+        """The penalty with the adaptive weights of some row weights."""
         spec = self.design.spec
         if not (spec.adaptive and self.design.penalised):
             return self.penalty
         if spec.pilot_ridge is None:
             pilot = self.pooled.pilot(weight)
         else:
+            near = self.top if weight is self.problem.weight else self.piloted.pilot
             pilot = self._ridge_pilot(float(spec.pilot_ridge), weight, near)
         return self.penalty._replace(pilot=pilot, floor=PILOT_FLOOR)
 

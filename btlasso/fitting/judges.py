@@ -29,7 +29,6 @@ from ..ties import FIXED
 from .smooth import Start, fit_tied
 
 _MOST_ROUNDS, _UNDAMPED, _SETTLED = 10, 3, 0.01
-_CANCELLED, _OUT_OF_SCALE = 0.3, 8.0  # of the mean weight, and of the median one
 # Of log σ, the logit of twice the share that stands apart, and the log of the typical weight.
 _STARTS = (-1.5, -1.0, 0.0), (-1.5, 1.0, 0.7)
 _BOUNDS = [(-5.0, 0.0), (-8.0, 8.0), (-2.0, 2.0)]
@@ -183,7 +182,7 @@ def is_misled(design: Design, pooled: Floats) -> bool:
     if not any(isinstance(b.term, Discrimination) and b.has_fused_values for b in blocks):
         return False
     weights = 1 + problem.row_sums(pooled)[:, DISCRIMINATION]
-    return bool(np.average(weights, weights=problem.weight) < _CANCELLED)
+    return bool(np.average(weights, weights=problem.weight) < defaults.CANCELLED)
 
 
 def check_upright(design: Design, beta: Floats) -> None:
@@ -194,7 +193,7 @@ def check_upright(design: Design, beta: Floats) -> None:
             continue
         # To fit a commonest value that is reversed or random, the abilities shrink to nothing.
         weight = np.median([1, *(1 + beta[at] / scaling.scale for at, scaling in scalings)])
-        if weight > _OUT_OF_SCALE or (weight < 0 and len(scalings) > 1):
+        if weight > defaults.OUT_OF_SCALE or (weight < 0 and len(scalings) > 1):
             raise ModelError(
                 f"the commonest value of {scalings[0][1].covariate!r} goes against most of the "
                 "others, or says next to nothing, so their weights cannot be measured from it; "

@@ -45,8 +45,6 @@ def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pas
     assert opponents
     assert schedule
     strength = rotated(beta[prior.one] - beta[prior.other], prior.pairs)[links]
-    # A small group that hardly meets the rest would drift further off with each pass.
-    strength = np.clip(strength, *np.quantile(strength, [0.05, 0.95]))
     variance = 1 / fit.precision[links]
     around_opponents = np.median(variance / opponents.variance)
     overall = float(strength.var() + around_opponents)
@@ -62,13 +60,11 @@ def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pas
     usual = around_opponents * plain.variance
     factor = np.maximum(1 + extra / usual, variance / usual)
 
-    # As far as it leaves its opponents, a stranger is one of all items. Otherwise a group that
-    # hangs on it would be held by nothing. The longer a ladder, the less its middle says.
     breadth = overall / around_opponents
     # The fused solvers need a prior that leaves the level alone, as `Prior.matrix` says.
-    loose = np.flatnonzero((factor > 1.01) & (not (prior.pairs.size or design.penalised)))
+    loose = np.flatnonzero((factor > defaults.LOOSE) & (not (prior.pairs.size or design.penalised)))
     population = design.population._replace(
-        strangers=Prior.of(loose, 0, breadth / 2 * overall / (1 - 1 / factor[loose])),
+        strangers=Prior.of(loose, 0, defaults.variance_among_all(factor[loose], overall, breadth)),
         opponents=plain.scaled(factor),
         schedule=schedule._replace(breadth=round(float(breadth), 2)),
     )

@@ -16,9 +16,11 @@ from scipy.stats import sem
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import btlasso as bt
+from benchmarks import simulations as sim
 from btlasso.fitting.bootstrap import Resampler
-from btlasso.fitting.crossval import FoldScore, Scores
+from btlasso.fitting.crossval import FoldScore, Scores, scores_until_worse
 from btlasso.fitting.folds import Cells
+from btlasso.fitting.sample import Sample
 from btlasso.parallel import one_blas_thread
 
 from .common import EVERY_TERM, column, random_frame, read, records
@@ -230,3 +232,26 @@ def test_ctrl_c_stops_a_run_that_shows_its_progress(cv):
         process.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=60)[1]
     assert b"/100000" in shown
+
+
+def test_what_the_tests_find_beyond_doubt_is_put_back_whatever_the_grid():
+    data, _ = sim.season(0)
+    best = bt.Model(*sim.MODEL_I_TERMS).cv(data, [1e6, 1e5], 3, n_jobs=1).best
+    structure = best.effects().groupby("term")["structure"].first()
+    assert structure[["Distance", "ShotsonGoal", "Offside"]].tolist() == [
+        "global",
+        "grouped",
+        "excluded",
+    ]
+
+
+def test_a_draw_scores_the_lower_half_of_the_grid_only_if_the_best_may_be_there():
+    found = bt.Model(*sim.MODEL_I_TERMS).cv(sim.season(0)[0], bt.Grid(12), 2, n_jobs=1)
+    model = found.fitter.model
+    sample = Sample.of(model.design).in_random_folds(10, np.random.default_rng(0))
+    sample = sample.redrawn(np.random.default_rng(0))
+    for grid, n_scored in ((found.path.lambdas, 6), (found.path.lambdas[:4], 4)):
+        whole, short = (scores_until_worse(model, sample, grid, "rps", at) for at in (0, np.inf))
+        assert (len(whole.mean), len(short.mean)) == (len(grid), n_scored)
+        assert short.mean == pytest.approx(whole.mean[:n_scored], abs=1e-6)
+        assert short.choose("min") == whole.choose("min")
