@@ -118,8 +118,8 @@ class CrossValidation(Fit):
         n_folds: Any = self.n_folds if folds is None else folds
         if labels is None:
             check_number("folds", n_folds, 2, whole=True)
-        stage = self.estimate.stage
-        resampler = Resampler(fitter.model, grid, stage, self.metric, self.rule, labels, n_folds)
+        choice = self.metric, self.rule, labels, n_folds, self.lam
+        resampler = Resampler(fitter.model, grid, self.estimate.stage, *choice)
         return bootstrap(self, resampler, n_draws, level, seed, n_jobs, progress)
 
     def plot_paths(
