@@ -42,9 +42,9 @@ def covariance_of_many(
 ) -> FromCovariance:
     """H⁻¹, plus the square of H⁻¹ times the columns of `gradients`."""
     fine, pairs = ItemwiseHessian(problem, curvature, precision), problem.rotated_pairs
-    coarse, coarse_precision = _in_cells(fine, pairs)
-    cell = coarse.variable
-    system = _GivenShared(ItemwiseHessian(coarse, fine.curvature, coarse_precision))
+    coarse = _in_cells(fine, pairs) if len(fine.layout.steps) else fine
+    cell = np.arange(problem.size) if coarse is fine else coarse.problem.variable
+    system = _GivenShared(coarse)
     gradients = csr_array((np.ones(len(cell)), (cell, np.arange(len(cell))))) @ rotated(
         gradients, pairs
     )
@@ -69,15 +69,13 @@ def _rotation(pairs: Ints, size: int) -> csr_array:
     return csr_array(diags_array(diagonal) + across + across.T)
 
 
-def _in_cells(system: ItemwiseHessian, pairs: Ints) -> tuple[SmoothProblem, Floats]:
-    """The problem with a variable for each cell, and the precision of its links.
+def _in_cells(system: ItemwiseHessian, pairs: Ints) -> ItemwiseHessian:
+    """The Hessian with a variable for each cell.
 
     Within a cell, a walk moves by at most half the error with which the cell's rows measure it.
     """
     problem, steps = system.problem, system.layout.steps
     problem = replace(problem, variable=np.arange(problem.size))
-    if not len(steps):
-        return problem, system.precision
     prior, every = problem.prior, np.arange(problem.size)
     movement = sum_by(prior.one[steps], 1 / system.precision[steps], problem.size)
     curvature = np.abs(problem.own_curvature(system.curvature)[:, 0, 0])
@@ -97,7 +95,7 @@ def _in_cells(system: ItemwiseHessian, pairs: Ints) -> tuple[SmoothProblem, Floa
     precision[coarse.steps] = (
         1 / (place[coarse.prior.one] - place[coarse.prior.other])[coarse.steps]
     )
-    return coarse, precision
+    return ItemwiseHessian(coarse, system.curvature, precision)
 
 
 class _GivenShared:
@@ -189,7 +187,7 @@ def _roots(problem: SmoothProblem, curvature: Floats) -> Iterator[_Root]:
             entries = value[:, None] * roots[:, problem.predictor].swapaxes(1, 2)
             matrix = as_sparse(column.repeat(roots.shape[2], axis=0), entries, problem.size)
             matrix.eliminate_zeros()
-            yield _Root(matrix)
+            yield _Root(matrix.copy())  # which frees the zeros' room
 
 
 def _along_shared(system: _GivenShared, gradients: Floats) -> tuple[Floats, Floats]:

@@ -27,6 +27,7 @@ LARGEST_EXACT = 5_000
 _QUICKLY_EXACT = 1_500
 # A log σ² is never taken to be less certain than this, as its effect on β is far from linear then.
 _WIDEST_LOG_VARIANCE = 2.0
+_N_PARTS = 6  # of a factor's columns, which centring gathers once for each date
 
 
 def is_exact(fit: Approximation) -> bool:
@@ -116,5 +117,7 @@ def _of_many(
         found.factor[:] *= (sum_by(cell, scale) / np.bincount(cell))[:, None]
         found = replace(found, local=csr_array(found.local * scale * scale[:, None]))
     for centring in centred:  # the items' own parts nearly cancel in a mean
-        centring.mapped(cell[problem.variable]).apply(found.factor)
+        of_cells = centring.mapped(cell[problem.variable])
+        for part in np.array_split(found.factor, _N_PARTS, axis=1):
+            of_cells.apply(part)
     return replace(found, factor=found.factor.astype(np.float32))
