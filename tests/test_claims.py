@@ -27,8 +27,11 @@ def structures(model, simulate, n_runs):
     return [sim.structure(model.cv(data, n_jobs=1).best, truth) for data, truth in runs]
 
 
-def test_model_i_finds_the_true_groups_and_no_others():
-    runs = structures(MODEL_I, sim.season, 20)
+def test_model_i_finds_the_true_groups_and_no_others_and_its_pruned_rows_cover():
+    fits = [(MODEL_I.cv(data, n_jobs=1).best, truth) for data, truth in map(sim.season, SEEDS[:20])]
+    shares = pd.DataFrame([sim.coverage(fit.tidy(), truth) for fit, truth in fits]).mean()
+    assert shares.min() > 0.9
+    runs = [sim.structure(fit, truth) for fit, truth in fits]
     assert sum(run["false split"].any() for run in runs) <= 3
     assert sum(run.loc["ShotsonGoal", "exact"] for run in runs) >= 15
 
@@ -43,11 +46,6 @@ def test_the_intervals_of_a_penalised_fit_cover_each_kind_of_effect():
     shares = mean_coverage(lambda data: MODEL_I.fit(data, 1e3).intervals(), sim.season, 60)
     assert shares[["strengths", "global", "two groups"]].between(0.91, 0.99).all()
     assert shares["no effect"] > 0.94
-
-
-def test_the_rows_of_a_pruned_fit_cover():
-    shares = mean_coverage(lambda data: MODEL_I.cv(data, n_jobs=1).tidy(), sim.season, 12)
-    assert shares.min() > 0.9
 
 
 def test_the_bootstrap_covers_what_a_penalty_shrinks():

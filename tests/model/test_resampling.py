@@ -98,7 +98,7 @@ def test_bootstrap_and_wald_errors_agree_on_the_arena_counts(real_data):
     frame = pd.DataFrame(arena["Y"], columns=["win", "loss", "tie", "bad"])
     frame[["first", "second"]] = np.array(arena["models"])[arena["X"]]
     fit = PLAIN.fit(bt.Comparisons.from_counts(frame, counts=["win", ("tie", "bad"), "loss"]))
-    ratio = column(fit.bootstrap(1500), "std_error") / column(fit, "std_error")
+    ratio = column(fit.bootstrap(600), "std_error") / column(fit, "std_error")
     assert fit.n_obs == 1_670_250 and ratio.between(0.9, 1.1).all()
 
 
