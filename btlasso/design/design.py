@@ -47,7 +47,6 @@ class Design:
     magnitude: Floats  # the typical size of the values that multiply each coefficient
     population: Population
     penalised: bool
-    notes: tuple[str, ...]
     source: Ints | None = None
     links: Prior = NO_PRIOR  # the part of the problem's prior that holds unbounded estimates
 
@@ -190,7 +189,6 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
         magnitude,
         population,
         penalised,
-        rows.usable.notes,
         source,
     )
     start, tie = design.starting(problem.weight, design.start, design.tie)

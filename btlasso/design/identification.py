@@ -1,7 +1,6 @@
 """Whether the data can tell the terms apart that neither a penalty nor a prior holds."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -63,7 +62,8 @@ def find_absorbed(design: Design, limit: Ints) -> list[Block]:
     problem = replace(_generic_tangent(design), weight=np.ones(len(design.problem.weight)))
     generic = np.zeros((len(problem.weight), problem.family.n_predictors))
     generic[:, 0] = np.random.default_rng(_GENERIC_SEED).uniform(-1, 1, len(generic))
-    overlap = problem.gather(_regress(problem, _only_free(design, limit), generic).residual)
+    _, residual = _regress(problem, _only_free(design, limit), generic)
+    overlap = problem.gather(residual)
     is_orthogonal = overlap**2 <= 1e-12 * problem.squares(problem.weight)
     return [block for block in removable if is_orthogonal[block.span].all()]
 
@@ -88,20 +88,15 @@ def _only_free(design: Design, tie: Ints) -> Ints:
     return free
 
 
-class _Regression(NamedTuple):
-    coefficients: Floats
-    residual: Floats
-
-
-def _regress(problem: SmoothProblem, tie: Ints, values: Floats) -> _Regression:
-    """The free coefficients whose predictors are nearest to some values for each row."""
+def _regress(problem: SmoothProblem, tie: Ints, values: Floats) -> tuple[Floats, Floats]:
+    """The free coefficients whose predictors are nearest to the rows' values, and the residual."""
     if (tie == FIXED).all():
-        return _Regression(np.zeros(len(tie)), values)
+        return np.zeros(len(tie)), values
     n_rows, n_predictors = values.shape
     plain = replace(problem, weight=np.ones(n_rows), ridge=np.zeros(len(tie)), prior=NO_PRIOR)
     plain, curvature = plain.tied(tie), np.tile(np.eye(n_predictors), (n_rows, 1, 1))
     nearest = hessian(plain, curvature, np.zeros(0)).solve(plain.gather(values), 1e-8)
-    return _Regression(nearest[plain.variable], values - plain.eta(nearest))
+    return nearest[plain.variable], values - plain.eta(nearest)
 
 
 def _confounded(

@@ -16,8 +16,8 @@ _MANY_TIED = 0.25
 
 
 def about_design(design: Design, tie: Ints) -> list[str]:
-    """Notes on unconnected and thinly observed items, and on unused levels."""
-    notes = []
+    """Notes on rows left out, on unconnected and thinly observed items, and on unused levels."""
+    notes = list(design.usable.notes)
     if proxy := design.spec.proxy:
         rate = goals_per_proxy(design.spec, design.usable)
         notes.append(f"Teams are rated on {proxy}, at {rate:.3f} goals for each.")

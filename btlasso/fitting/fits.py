@@ -17,10 +17,7 @@ from ..design.walks import as_number
 from ..errors import DataError, Message, Option, counted, listing
 from ..inference import newton
 from ..inference.approximation import Approximation, at_mode
-from ..inference.posterior import (
-    LARGEST_EXACT,
-    is_exact,
-)
+from ..inference.posterior import LARGEST_EXACT, is_exact
 from ..parallel import one_blas_thread
 from ..solvers.solution import Solution
 from . import pruning
@@ -96,7 +93,7 @@ class Fitter:
         if data.contests:  # the second rows of the entrants lie at the end
             count = count * (np.arange(len(count)) < len(data))
             n_obs = row_counts(data)[data.contests.leading].sum()
-        notes = *design.notes, *about_design(design, base.tie), *about_unbounded(base.unbounded)
+        notes = *about_design(design, base.tie), *about_unbounded(base.unbounded)
         if base.fit.is_fallback:
             notes += (
                 "Expectation propagation did not settle, so the fit is at the posterior mode, "

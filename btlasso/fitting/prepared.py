@@ -51,8 +51,8 @@ def _checked(design: Design) -> tuple[Design, Ints]:
     check_identified(design, tie)
     if design.penalised and (absorbed := find_absorbed(design, tie)):
         # Left in, they would take a share of the effect at a λ as small as the ridge.
-        notes = *design.notes, about_absorbed(absorbed)
-        design = replace(design.without(absorbed), notes=notes)
+        usable = design.usable._replace(notes=(*design.usable.notes, about_absorbed(absorbed)))
+        design = replace(design.without(absorbed), usable=usable)
     return design, tie
 
 

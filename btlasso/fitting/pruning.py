@@ -105,9 +105,8 @@ def restore(model: FusedModel, tests: Iterable[TermTest], pruned: Bounded) -> Bo
 
     if ((beta := with_sure(pruned.fit.beta)) == pruned.fit.beta).all():
         return pruned
-    beta = prune(
-        model, Sample.of(model.design), beta
-    )  # beside what is back, others may be needless
+    # Beside what is back, others may be needless.
+    beta = prune(model, Sample.of(model.design), beta)
     return refit(model, with_sure(beta), model.design.problem.weight)
 
 
