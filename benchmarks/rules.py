@@ -89,15 +89,19 @@ def error_of_newcomers(rng):
     return np.sqrt(np.mean((error - error.median())[ranking["item"].astype(int) >= 40] ** 2))
 
 
-def lead_of_a_small_group():
+def lead_of_a_small_group(lam=None):
     """Padania over Brazil in 2014 and 2015, when its group hardly met the other nations."""
     table = bt.read_table(Path(os.environ["BTLASSO_DATA"], "international-results/results.csv"))
     table = table[table["date"].dt.year.isin([2014, 2015])]
     data = bt.Comparisons.from_matches(
         table, "home_team", "away_team", scores=("home_score", "away_score"), neutral="neutral"
     )
-    fit = bt.Model(bt.Order(), bt.Abilities(pairing="fixed")).fit(data)
-    return fit.contrast("Padania", "Brazil")["estimate"]
+    model = bt.Model(bt.Order(select=bool(lam)), bt.Abilities(pairing="fixed"))
+    try:
+        strength = model.fit(data, lam).ranking().set_index("item")["strength"]
+    except bt.ConvergenceError:
+        return np.inf
+    return strength["Padania"] - strength["Brazil"]
 
 
 def error_among_judges(n_runs, **setting):
@@ -192,6 +196,7 @@ def priors():
             ({"USUAL_SCATTER": 1e12}, "error, newcomers", partial(over_seeds, error_of_newcomers)),
             ({"MOST_PASSES": 1}, "error, with hubs", partial(error_on, pairings.with_newcomers)),
             ({"GROWTH": 0}, "error, with hubs", partial(error_on, pairings.with_newcomers)),
+            ({"TAIL": 0}, "a small group's lead, penalised", partial(lead_of_a_small_group, 1.0)),
             ({"LOOSE": np.inf}, "a small group's lead", lead_of_a_small_group),
             ({"SURPRISE": 1e6}, "a loser's rank", partial(over_seeds, rank_of_a_loser, 10)),
             ({"FEWEST_CONTESTS": (-1, 0)}, "error, guests", partial(over_seeds, error_of_guests)),

@@ -50,6 +50,9 @@ SURPRISE = 2.25
 FEW_GAMES = 0.01
 # It is then made up to so many times, while the variance among all items grows by this factor.
 MOST_PASSES, GROWTH = 4, 1.3
+# A small group that hardly meets the rest would drift further off with each pass. So in measuring
+# the strengths, this share of them at either end is drawn in.
+TAIL = 0.05
 # A stranger whose variance has grown by this factor is also tied to the mean of all. Otherwise a
 # group that hangs on it would be held by nothing.
 LOOSE = 1.01

@@ -45,6 +45,7 @@ def _one_pass(design: Design, plain: Opponents, tie: Ints, start: Start) -> _Pas
     assert opponents
     assert schedule
     strength = rotated(beta[prior.one] - beta[prior.other], prior.pairs)[links]
+    strength = np.clip(strength, *np.quantile(strength, [defaults.TAIL, 1 - defaults.TAIL]))
     variance = 1 / fit.precision[links]
     around_opponents = np.median(variance / opponents.variance)
     overall = float(strength.var() + around_opponents)

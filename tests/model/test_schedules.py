@@ -269,11 +269,13 @@ def test_the_items_of_a_ladder_are_found_to_differ_only_if_they_do(step, fewest,
     assert fewest <= n_found <= most
 
 
-def test_a_small_group_that_hardly_meets_the_rest_does_not_run_off(real_data):
+@pytest.mark.parametrize("lam", [None, 1.0])
+def test_a_small_group_that_hardly_meets_the_rest_does_not_run_off(real_data, lam):
     table = bt.read_table(real_data / "international-results/results.csv")
     table = table[table["date"].dt.year.isin([2014, 2015])]
     data = bt.Comparisons.from_matches(
         table, "home_team", "away_team", scores=("home_score", "away_score"), neutral="neutral"
     )
-    strength = abilities(bt.Model(bt.Order(), bt.Abilities(pairing="fixed")).fit(data))
+    model = bt.Model(bt.Order(select=bool(lam)), bt.Abilities(pairing="fixed"))
+    strength = abilities(model.fit(data, lam))
     assert strength["Padania"] < strength["Brazil"] + 1.5
