@@ -32,9 +32,9 @@ _SHORT_STEP, _LONGEST_STRIDE = 0.5, 2.0  # of a log σ², and as a multiple of t
 # The accuracy of a step. The gap between two regions shows in so few rows that only a fine step
 # finds it, and only the abilities show its move. They must settle too, within a looser tolerance.
 _ROUGH, _FINE, _LOOSER = 0.2, 0.003, 5.0
-# Where a dense round costs more than an itemwise one, those go first, until this little moves. The
-# costs are the size cubed, and so much for each entry of a row beside a fixed part.
-_NEARLY_SETTLED, _ENTRY_COST, _FIXED_COST = 0.003, 3e3, 3e7
+# Where a dense round costs more than an itemwise one, those go first, until this little moves or
+# for so many rounds. They cost so much for each entry and in all, where a dense one costs size³.
+_NEARLY_SETTLED, _MOST_ITEMWISE, _ENTRY_COST, _FIXED_COST = 0.003, 20, 3e3, 3e7
 # From this mean variance of η on, the sites depend on the spreads. A second fit, with the spreads'
 # variances raised by the factor `_NUDGE`, measures how much.
 _WIDE_ROWS, _NUDGE = 0.5, 1.1
@@ -114,7 +114,7 @@ def approximate(
         gradient = problem.gradient(point.beta, point.slope, precision)
         curvature = point.curvature if n_nodes else guarded_curvature(point, moves)
         earlier = system if isinstance(system, ItemwiseHessian) else None
-        if starts_itemwise and accuracy == _ROUGH:
+        if starts_itemwise and accuracy == _ROUGH and n_rounds < _MOST_ITEMWISE:
             system = ItemwiseHessian(problem, curvature, precision, earlier)
         else:
             system = hessian(problem.stiffened(point.slope), curvature, precision, system)

@@ -107,8 +107,8 @@ class _GivenShared:
         self.shared = np.flatnonzero(problem.item[:-1] == SHARED)
         if len(self.shared) > _MOST_SHARED:  # such as hundreds of judges, who then count as items
             self.shared = np.setdiff1d(self.shared, prior.one[prior.is_learnt])
-        self.links = prior._replace(opponents=None).matrix(problem.size)
-        plain = self.links.T @ diags_array(prior.plain_part(blocks.precision)) @ self.links
+        links = prior._replace(opponents=None).matrix(problem.size)
+        plain = links.T @ diags_array(prior.plain_part(blocks.precision)) @ links
         self.matrix = csr_array(plain + diags_array(problem.ridge))
         self.roots = list(_roots(problem, blocks.curvature))
         # Their product would link every two entrants of a contest, or players of a match.
@@ -116,19 +116,15 @@ class _GivenShared:
         if not self.keeps_roots:
             for root in self.roots:
                 self.matrix += root.matrix.T.tocsr() @ root.matrix
-        self.leaning = self.links[prior.leaning]
 
     def multiply(self, columns: Floats) -> Floats:
-        product, prior, matrix = np.zeros(columns.shape), self.problem.prior, self.matrix
+        product, matrix = np.zeros(columns.shape), self.matrix
         columns = np.ascontiguousarray(columns)
         _add_product(matrix.indptr, matrix.indices, matrix.data, columns, product)
         if self.keeps_roots:
             for root in self.roots:
                 product += root.transposed(root.times(columns))
-        if prior.opponents:
-            slopes = prior.opponents.mix(self.leaning @ columns)
-            slopes *= self.blocks.precision[prior.leaning, None]
-            product += self.leaning.T @ prior.opponents.mix_transposed(slopes)
+        self.problem.prior.add_leaning(self.blocks.precision, columns, product)
         return product
 
     def within_items(self, columns: Floats) -> Floats:

@@ -14,6 +14,7 @@ from .dense import symmetric
 from .elimination import Elimination, lone_variables
 
 _ENTRIES_AT_ONCE = 50_000
+_SPARSE = 0.03  # a matrix that is so little filled multiplies faster as a sparse one
 # It keeps estimates finite, and stands in for a reference item. A larger ridge is a prior.
 SMALL_RIDGE = 1e-4
 # Where that ridge gives more than this share of a precision, the data does not determine the value.
@@ -143,8 +144,11 @@ class FromPrecision:
     @one_blas_thread()
     def matrix(self) -> Floats:
         """The covariance, with zeros for the anchor."""
-        inverse = self.inverse
-        matrix = np.pad(inverse if self.meat is None else inverse @ self.meat @ inverse, (0, 1))
+        inverse = matrix = self.inverse
+        if (meat := self.meat) is not None:
+            is_sparse = np.count_nonzero(meat) < _SPARSE * meat.size
+            matrix = inverse @ ((csr_array(meat) if is_sparse else meat) @ inverse)
+        matrix = np.pad(matrix, (0, 1))
         if self.factor.size:
             image = inverse @ self.factor
             matrix[:-1, :-1] += image @ image.T

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array, diags_array
 
 from ..arrays import Floats, Ints, sum_by
 from ..compiling import inlined, kernel
@@ -209,12 +209,7 @@ class ItemwiseHessian:
             column = column[:0]
         rows = column, problem.value, problem.predictor, problem.weight, self.curvature
         kernels.add_product(*rows, prior.one, prior.other, self._plain_precision, vector, product)
-        if prior.opponents:
-            one, other = prior.one[prior.leaning], prior.other[prior.leaning]
-            gaps = prior.opponents.mix(vector[one] - vector[other])
-            slopes = prior.opponents.mix_transposed(self.precision[prior.leaning] * gaps)
-            product[one] += slopes
-            np.subtract.at(product, other, slopes)
+        prior.add_leaning(self.precision, vector, product)
         product[-1] = 0.0
         return product
 
@@ -280,18 +275,16 @@ class ItemwiseHessian:
     def covariance(self) -> csr_array:
         """The covariance within each item, as a sparse matrix."""
         problem, layout, inverse = self.problem, self.layout, self._inverse
-        knot = np.flatnonzero(inverse.next)
+        bands = inverse.next[:-1], inverse.diagonal, inverse.next[:-1]
+        covariance = diags_array(bands, offsets=[-1, 0, 1], format="csr")
+        if not self._rows.has_border:
+            return covariance
         own, slot = np.nonzero(inverse.border)
         constant = layout.constants[problem.item[own], slot]
         once = (problem.is_knot[own] | (own < constant)) & (constant < problem.size - 1)
-        every = np.arange(problem.size)
-        values = np.concatenate(
-            [inverse.diagonal / 2, inverse.next[knot], inverse.border[own, slot][once]]
-        )
-        rows = np.concatenate([every, knot, own[once]])
-        columns = np.concatenate([every, knot + 1, constant[once]])
-        half = coo_array((values, (rows, columns)), (problem.size, problem.size))
-        return csr_array(half + half.T)
+        places = own[once], constant[once]
+        half = csr_array((inverse.border[own, slot][once], places), covariance.shape)
+        return csr_array(covariance + half + half.T)
 
 
 def _among_rivals(contest: Ints, weight: Floats, curvature: Floats, cavities: Floats) -> Floats:

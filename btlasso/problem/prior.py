@@ -213,6 +213,15 @@ class Prior(NamedTuple):
         kernels.add_link_slopes(self.one, self.other, slopes, gradient.reshape(size, width))
         return gradient
 
+    def add_leaning(self, precision: Floats, vectors: Floats, product: Floats) -> None:
+        """Add the Hessian of the links that lean on opponents, times a vector or each column."""
+        if self.opponents:
+            one, other = self.one[self.leaning], self.other[self.leaning]
+            gaps = self.opponents.mix(vectors[one] - vectors[other])
+            slopes = self.opponents.mix_transposed((gaps.T * precision[self.leaning]).T)
+            slopes = np.ascontiguousarray(slopes).reshape(len(one), -1)
+            kernels.add_link_slopes(one, other, slopes, product.reshape(len(product), -1))
+
     def matrix(self, size: int) -> csr_array:
         """The map to the gaps as a sparse matrix, for links that are not rotated.
 
