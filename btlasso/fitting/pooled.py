@@ -13,10 +13,10 @@ from .. import defaults
 from ..arrays import Floats, Ints
 from ..design.design import Design
 from ..inference.approximation import Approximation, at_mode
-from ..inference.newton import evaluate, newton_step
+from ..inference.newton import Hessian, evaluate, is_dense, newton_step
 from ..inference.rough import rough_mode
-from ..inference.spreads import Spreads
 from ..problem.prior import KNOWN
+from ..problem.smooth import SmoothProblem
 from ..ties import FIXED
 from .smooth import Start, settle
 
@@ -57,15 +57,16 @@ class PooledModel:
         hyperprior = usual._replace(
             floor=np.maximum(usual.floor, self.least), power=usual.power * (self.least == 0)
         )
-        return rough_mode(self._screened(weight), hyperprior)
+        problem, start, system = self._screened(weight)
+        return rough_mode(problem, *start, hyperprior, system)
 
     def posterior(self) -> Approximation:
         """The posterior given all the data."""
-        fit = self._screened(self.design.problem.weight)
-        return settle(self.design, fit.problem, Start(fit.beta, fit.spreads.variance), learn=True)
+        problem, start, _ = self._screened(self.design.problem.weight)
+        return settle(self.design, problem, start, learn=True)
 
-    def _screened(self, weight: Floats) -> Approximation:
-        """A rough fit at the least spreads, with a wide prior on its lone outliers.
+    def _screened(self, weight: Floats) -> tuple[SmoothProblem, Start, Hessian | None]:
+        """The problem with a wide prior on its lone outliers, a start, and any dense Hessian there.
 
         With every block held tight, each coefficient's gradient tests whether it stands apart.
         """
@@ -101,5 +102,5 @@ class PooledModel:
             scale[link], spread[link] = widening / precision[link], KNOWN
             problem = replace(problem, prior=prior._replace(scale=scale, spread=spread))
             candidates[link] = False
-        assert system is not None
-        return Approximation(problem, point, Spreads.known(variance), system)
+        start = Start(point.beta[problem.variable], variance)
+        return problem, start, system if is_dense(problem) else None

@@ -15,7 +15,7 @@ from ..problem.smooth import SHARED, SmoothProblem
 from .itemwise import ItemwiseHessian
 from .newton import Hessian
 
-_LARGEST_FACTOR = 8.0
+LARGEST_FACTOR = 8.0
 
 
 class Hyperprior(NamedTuple):
@@ -85,7 +85,7 @@ class Spreads(NamedTuple):
         """The slope of the log posterior in each log σ²."""
         return (self.squares - self.df + hyperprior.log_density(np.sqrt(self.variance))[1]) / 2
 
-    def step(self, hyperprior: Hyperprior, largest_factor: float = _LARGEST_FACTOR) -> Floats:
+    def step(self, hyperprior: Hyperprior, largest_factor: float = LARGEST_FACTOR) -> Floats:
         """How far each log σ² should move."""
         factor = 1 + self.score(hyperprior) / self.information(hyperprior)
         variance = self.variance * factor.clip(1 / largest_factor, largest_factor)

@@ -74,11 +74,11 @@ def test_itemwise_rounds_only_start_a_dense_fit(propagate, monkeypatch):
 def test_a_pilot_is_near_the_mode_under_the_best_spreads(seed, monkeypatch):
     gaps, rough_mode = [], pooled.rough_mode
 
-    def beside_exact(start, hyperprior):
-        given = start.problem, start.beta, start.spreads.variance, hyperprior
+    def beside_exact(problem, start, variance, hyperprior, system):
+        given = problem, start, variance, hyperprior
         exact = approximation.approximate(*given, propagate=False, tolerance=1e-4).beta
-        rough = rough_mode(start, hyperprior)
-        gaps.append(np.linalg.norm(rough - exact) / np.linalg.norm(start.beta - exact))
+        rough = rough_mode(*given, system)
+        gaps.append(np.linalg.norm(rough - exact) / np.linalg.norm(start - exact))
         return rough
 
     monkeypatch.setattr(pooled, "rough_mode", beside_exact)
