@@ -17,6 +17,7 @@ from .spec import Spec
 from .terms import Order
 
 _REACH = 32  # in contests of up to 65, the schedule then counts every pair of entrants
+_MOST_PAIRS = 40_000_000  # on millions of rows the reach is shorter, so that they fit in memory
 _MULTIPLIER, _MODULUS = 1_103_515_245, 2**31  # of a linear congruential generator
 
 
@@ -97,15 +98,18 @@ class Rivals(NamedTuple):
     def of(cls, contests: Contests, stages: Stages, item: Ints) -> "Rivals":
         """Each entrant with those near it in a circle that is drawn by lot, contest by contest."""
         sizes, seated = contests.sizes, stages.source[: len(item)].copy()
-        n_rivals = np.minimum(sizes - 1, 2 * _REACH)
+        reach = min(_REACH, max(_MOST_PAIRS // len(item), 1))
+        n_rivals = np.minimum(sizes - 1, 2 * reach)
         pairs = np.empty((2, sizes @ n_rivals // 2), np.intp)
         n_neighbours = int(sizes @ np.minimum(n_rivals, 2)) // 2
-        _seat(seated, item, sizes, pairs, n_neighbours)
+        _seat(seated, item, sizes, reach, pairs, n_neighbours)
         return cls(pairs, pairs[:, :n_neighbours], (_games(contests) / n_rivals)[contests.contest])
 
 
 @kernel
-def _seat(seated: Ints, item: Ints, sizes: Ints, pairs: Ints, n_neighbours: int) -> None:
+def _seat(
+    seated: Ints, item: Ints, sizes: Ints, reach: int, pairs: Ints, n_neighbours: int
+) -> None:
     """Shuffle each contest's entrants, and fill in their `pairs`, with all neighbours first."""
     start, next_near, next_far = 0, 0, n_neighbours
     for size in sizes:
@@ -117,7 +121,7 @@ def _seat(seated: Ints, item: Ints, sizes: Ints, pairs: Ints, n_neighbours: int)
             lot = (lot * _MULTIPLIER + 1) % _MODULUS
             last, drawn = start + n_seats - 1, start + lot * n_seats // _MODULUS
             seated[last], seated[drawn] = seated[drawn], seated[last]
-        for gap in range(1, min(_REACH, size // 2) + 1):
+        for gap in range(1, min(reach, size // 2) + 1):
             for seat in range(gap if 2 * gap == size else size):  # opposite seats count once
                 across = seat + gap if seat + gap < size else seat + gap - size
                 if gap == 1:

@@ -29,8 +29,10 @@ MAX_TEAMS = 20_000
 MAX_ITEM_ENTRIES = 100_000_000
 MAX_ITEM_STEPS = 20_000_000_000
 MAX_MEGABYTES = 7_000  # of 8 GB, which also hold Python and the data
-# Peak bytes, as measured. A row costs as much as six entries, and a plain fit keeps fewer copies.
-_ENTRIES_OF_ROW, _BYTES_OF_ENTRY, _BYTES_OF_PLAIN_ENTRY, _BYTES_OF_KNOT = 6, 48, 24, 350
+# Peak bytes of a fit with its errors, as measured. A row costs as much as five entries beside its
+# own and those of its curvature, and a plain fit keeps fewer copies.
+_ENTRIES_OF_ROW, _BYTES_OF_ENTRY, _BYTES_OF_PLAIN_ENTRY, _BYTES_OF_KNOT = 5, 52, 28, 550
+_BYTES_OF_COEFFICIENT, _BYTES_OF_ITEM_ENTRY, _BYTES_OF_GROUPED = 500, 140, 500
 _ROW_IDS = "check that the item columns hold names and not row ids"
 
 
@@ -49,7 +51,7 @@ def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encodi
     n_items = len(data.items)
     _check_items(spec, data, penalised)
     # Scaling is costly, so what cannot fit in any case is refused before it.
-    _check_size(spec, list(_least_extents(spec, data, penalised)), data, penalised, thin)
+    _check_size(rows, list(_least_extents(spec, data, penalised)), penalised, thin)
     if not data.schema.has_names and any(term.per_item for term in spec.terms):
         raise ModelError(
             "profiles have no names, so no term can have an effect for each item; use only ",
@@ -88,7 +90,7 @@ def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encodi
     if rows.family.has_unit:
         encoding = replace(encoding, noise=first_noise(rows.family, data, rows.weight))
     if scaler:  # without covariates, the first check was exact
-        _check_size(spec, list(_extents(encoding)), data, penalised, thin)
+        _check_size(rows, list(_extents(encoding)), penalised, thin)
     return encoding
 
 
@@ -143,25 +145,16 @@ def _extents(encoding: Encoding) -> Iterator[_Extent]:
         yield _Extent(run[0].term, len(run), run[-1].stop - run[0].start, n_touched)
 
 
-def _check_size(
-    spec: Spec, extents: list[_Extent], data: Comparisons, penalised: bool, thin: bool
-) -> None:
+def _check_size(rows: UsedRows, extents: list[_Extent], penalised: bool, thin: bool) -> None:
+    spec, data = rows.spec, rows.data
     coefficients = sum(each.n_coefficients for each in extents)
     n_penalised = penalised * sum(each.n_coefficients for each in extents if each.term.penalised)
     squared = spec.norm == "l2" and penalised
-    is_paired = spec.family_for(len(data.levels)).has_kernels
-    is_paired = is_paired and not any(term.is_scale for term in spec.terms)
-    width = sum(
-        each.n_touched * (len(data.slots.side) if each.term.per_item else 1) for each in extents
-    )
+    is_paired = rows.family.has_kernels and not any(term.is_scale for term in spec.terms)
     per_item = sum(each.n_blocks for each in extents if each.term.per_item)
     n_knots = sum(term.drift for term in spec.terms)
     if n_knots and data.time is not None:  # at most one for each item and date
         n_knots *= min(data.slots.item.size, len(data.items) * len(pd.unique(data.time)))
-    is_plain = not (penalised or thin or any(term.pool or term.drift for term in spec.terms))
-    is_plain = is_plain and spec.family_for(len(data.levels)).n_rates == 1
-    of_entry = _BYTES_OF_PLAIN_ENTRY if is_plain else _BYTES_OF_ENTRY
-    n_bytes = len(data) * (_ENTRIES_OF_ROW + width) * of_entry + n_knots * _BYTES_OF_KNOT
     for amount, limit, what in (
         (n_penalised, MAX_PENALISED, "penalised coefficients"),
         (coefficients, MAX_COEFFICIENTS, "coefficients"),
@@ -186,9 +179,27 @@ def _check_size(
             f"the model fuses {n_pairs:,} pairs, past cvxpy's limit of {MAX_STATED_PAIRS:,}; pass ",
             Option("solver", "newton"),
         )
-    if (megabytes := n_bytes // 10**6) > MAX_MEGABYTES:
+    is_plain = not (penalised or thin or any(term.pool or term.drift for term in spec.terms))
+    if (megabytes := _peak_bytes(rows, extents, n_knots, is_plain) // 10**6) > MAX_MEGABYTES:
         of_drift = ", or coarser times, such as months" if n_knots else ""
         raise LimitError(
             f"this model of {len(data):,} rows would take about {megabytes:,} MB, past the limit "
             f"of {MAX_MEGABYTES:,}; use fewer rows or covariates{of_drift}"
         )
+
+
+def _peak_bytes(rows: UsedRows, extents: list[_Extent], n_knots: int, is_plain: bool) -> int:
+    family, slots, given = rows.family, rows.slots, rows.usable.data
+    width = sum(each.n_touched * (len(slots.side) if each.term.per_item else 1) for each in extents)
+    n_entries = _ENTRIES_OF_ROW + width * family.n_rates + family.n_predictors**2
+    n_entries += 3 * family.has_contests + 6 * slots.are_lineups
+    of_entry = _BYTES_OF_PLAIN_ENTRY if is_plain and family.n_rates == 1 else _BYTES_OF_ENTRY
+    coefficients = sum(each.n_coefficients for each in extents)
+    n_further_of_item = max(sum(each.n_blocks for each in extents if each.term.per_item) - 1, 0)
+    return (
+        len(rows.data) * n_entries * of_entry
+        + n_knots * family.n_rates * _BYTES_OF_KNOT
+        + coefficients * _BYTES_OF_COEFFICIENT * (5 if slots.are_lineups else 1)
+        + (coefficients + n_knots) * n_further_of_item * _BYTES_OF_ITEM_ENTRY
+        + len(given) * (2 ** len(given.groupings) - 1) * _BYTES_OF_GROUPED
+    )

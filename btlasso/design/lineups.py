@@ -17,7 +17,7 @@ from .goal_terms import TeamEffect
 from .spec import Spec
 from .terms import OwnAbility, SubjectEffect, Term, Value
 
-MOST_MEETINGS = 100_000_000  # of two opposing players, over all rows
+MOST_MEETINGS = 60_000_000  # of two opposing players, over all rows
 
 
 @dataclass(frozen=True)
