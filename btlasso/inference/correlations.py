@@ -112,7 +112,7 @@ class _GivenShared:
         self.matrix = csr_array(plain + diags_array(problem.ridge))
         self.roots = list(_roots(problem, blocks.curvature))
         # Their product would link every two entrants of a contest, or players of a match.
-        self.keeps_roots = bool(problem.chain) or problem.has_partners
+        self.keeps_roots = bool(problem.chain) or problem.has_partners or _fill_up(self.roots)
         if not self.keeps_roots:
             for root in self.roots:
                 self.matrix += root.matrix.T.tocsr() @ root.matrix
@@ -184,6 +184,14 @@ def _roots(problem: SmoothProblem, curvature: Floats) -> Iterator[_Root]:
             matrix = as_sparse(column.repeat(roots.shape[2], axis=0), entries, problem.size)
             matrix.eliminate_zeros()
             yield _Root(matrix.copy())  # which frees the zeros' room
+
+
+def _fill_up(roots: list[_Root]) -> bool:
+    """Whether the Hessian of many rows takes more room than its roots, as with many effects."""
+    first = roots[0].matrix
+    if len(roots) == 1 or first.shape[1] ** 2 < len(roots) * first.nnz:
+        return False
+    return bool((first.T.tocsr() @ first).nnz > first.nnz)
 
 
 def _along_shared(system: _GivenShared, gradients: Floats) -> tuple[Floats, Floats]:

@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose
 
 import btlasso as bt
 from btlasso.fitting import pooled
-from btlasso.inference import approximation, elimination, pair_effects
+from btlasso.inference import approximation, correlations, elimination, pair_effects
 from btlasso.inference.dense import DenseHessian
 from btlasso.inference.gaussian import FromPrecision
+from btlasso.inference.itemwise import ItemwiseHessian
 from btlasso.inference.posterior import under_model
 from btlasso.inference.sandwich import row_scores
 
@@ -56,6 +57,18 @@ def test_few_pairs_need_no_covariance(judged):
     absorbed, spill = pair_effects._fitted_parts(judged, scores)
     assert_allclose(absorbed, between.diagonal(), 1e-7)
     assert_allclose(spill, np.square(between).sum(axis=1), 1e-7)
+
+
+@pytest.mark.parametrize("keeps_roots", [False, True])
+def test_rows_in_parts_give_the_same_hessian(judged, keeps_roots, monkeypatch):
+    monkeypatch.setattr(correlations, "_SMALLEST_PART", 500)
+    monkeypatch.setattr(correlations, "_fill_up", lambda roots: keeps_roots)
+    given = judged.problem, judged.point.curvature, judged.precision
+    system = correlations._GivenShared(ItemwiseHessian(*given))
+    assert len(system.roots) > 3
+    found = system.multiply(np.eye(judged.problem.size))[:-1, :-1]
+    expected = under_model(judged).precision + np.diag(judged.problem.ridge[:-1])
+    assert_allclose(found, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("propagate", [False, True])
