@@ -111,6 +111,8 @@ def test_one_busy_judge_in_reverse_does_not_turn_the_ranking_round(options):
     fit = model.tuned(lambdas=bt.Grid(6), folds=3).fit(data) if model.penalised else model.fit(data)
     assert fit.judges()["flag"].tolist() == ["reversed"] + [""] * 8
     assert fit.estimate.beta[:8] == approx(expected, abs=0.3)
+    if model.penalised:  # with no path to lead there
+        assert model.fit(data, 1.0).estimate.beta[:8] == approx(expected, abs=0.6)
     with pytest.raises(bt.ModelError, match=r"goes against most.*pool=True"):
         bt.Model(bt.Abilities(), bt.Discrimination("judge")).fit(data)
 
