@@ -30,8 +30,9 @@ MAX_ITEM_ENTRIES = 100_000_000
 MAX_ITEM_STEPS = 20_000_000_000
 MAX_MEGABYTES = 7_000  # of 8 GB, which also hold Python and the data
 # Peak bytes of a fit with its errors, as measured. A row costs as much as five entries beside its
-# own and those of its curvature, and a plain fit keeps fewer copies.
-_ENTRIES_OF_ROW, _BYTES_OF_ENTRY, _BYTES_OF_PLAIN_ENTRY, _BYTES_OF_KNOT = 5, 52, 28, 550
+# own and those of its curvature. A plain fit keeps fewer copies, and a penalised one more.
+_ENTRIES_OF_ROW, _BYTES_OF_KNOT = 5, 550
+_BYTES_OF_PLAIN_ENTRY, _BYTES_OF_ENTRY, _BYTES_OF_PENALISED_ENTRY = 28, 52, 64
 _BYTES_OF_COEFFICIENT, _BYTES_OF_ITEM_ENTRY, _BYTES_OF_GROUPED = 500, 140, 500
 _ROW_IDS = "check that the item columns hold names and not row ids"
 
@@ -179,8 +180,12 @@ def _check_size(rows: UsedRows, extents: list[_Extent], penalised: bool, thin: b
             f"the model fuses {n_pairs:,} pairs, past cvxpy's limit of {MAX_STATED_PAIRS:,}; pass ",
             Option("solver", "newton"),
         )
-    is_plain = not (penalised or thin or any(term.pool or term.drift for term in spec.terms))
-    if (megabytes := _peak_bytes(rows, extents, n_knots, is_plain) // 10**6) > MAX_MEGABYTES:
+    of_entry = _BYTES_OF_PLAIN_ENTRY
+    if penalised:
+        of_entry = _BYTES_OF_PENALISED_ENTRY
+    elif thin or rows.family.n_rates > 1 or any(term.pool or term.drift for term in spec.terms):
+        of_entry = _BYTES_OF_ENTRY
+    if (megabytes := _peak_bytes(rows, extents, n_knots, of_entry) // 10**6) > MAX_MEGABYTES:
         of_drift = ", or coarser times, such as months" if n_knots else ""
         raise LimitError(
             f"this model of {len(data):,} rows would take about {megabytes:,} MB, past the limit "
@@ -188,12 +193,11 @@ def _check_size(rows: UsedRows, extents: list[_Extent], penalised: bool, thin: b
         )
 
 
-def _peak_bytes(rows: UsedRows, extents: list[_Extent], n_knots: int, is_plain: bool) -> int:
+def _peak_bytes(rows: UsedRows, extents: list[_Extent], n_knots: int, of_entry: int) -> int:
     family, slots, given = rows.family, rows.slots, rows.usable.data
     width = sum(each.n_touched * (len(slots.side) if each.term.per_item else 1) for each in extents)
     n_entries = _ENTRIES_OF_ROW + width * family.n_rates + family.n_predictors**2
     n_entries += 3 * family.has_contests + 6 * slots.are_lineups
-    of_entry = _BYTES_OF_PLAIN_ENTRY if is_plain and family.n_rates == 1 else _BYTES_OF_ENTRY
     coefficients = sum(each.n_coefficients for each in extents)
     n_further_of_item = max(sum(each.n_blocks for each in extents if each.term.per_item) - 1, 0)
     return (

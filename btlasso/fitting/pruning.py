@@ -169,7 +169,8 @@ def _sorted(problem: SmoothProblem, members: Ints, fit: Approximation, groups: _
     problem = problem.along(point.tangent)
     slope, curvature = problem.gather(point.slope)[members], np.zeros(len(members))
     own_curvature = problem.own_curvature(point.curvature)
-    for k in np.unique(problem.predictor).tolist():
+    # Only a scale can act on the thresholds' predictors.
+    for k in [0] if problem.sums is None else np.unique(problem.predictor).tolist():
         squares = problem.matrix(k).power(2)
         curvature += ((problem.weight * own_curvature[:, k, k]) @ squares)[members]
     own, has_higher = groups.of_member, np.isin(np.arange(len(value)), groups.pairs)
