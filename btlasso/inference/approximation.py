@@ -34,7 +34,7 @@ _SHORT_STEP, _LONGEST_STRIDE = 0.5, 2.0  # of a log σ², and as a multiple of t
 _ROUGH, _FINE, _LOOSER = 0.2, 0.003, 5.0
 # Where a dense round costs more than an itemwise one, those go first, until this little moves or
 # for so many rounds. They cost so much for each entry and in all, where a dense one costs size³.
-_NEARLY_SETTLED, _MOST_ITEMWISE, _ENTRY_COST, _FIXED_COST = 0.003, 20, 3e3, 3e7
+_NEARLY_SETTLED, _MOST_ITEMWISE, _ENTRY_COST, _FIXED_COST = 0.003, 20, 1e3, 3e7
 # From this mean variance of η on, the sites depend on the spreads. A second fit, with the spreads'
 # variances raised by the factor `_NUDGE`, measures how much.
 _WIDE_ROWS, _NUDGE = 0.5, 1.1
