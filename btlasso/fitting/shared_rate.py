@@ -29,6 +29,7 @@ from ..problem.smooth import SmoothProblem
 
 SHARED_PREDICTOR = 2  # the log of the shared rate
 _WALL = -1.0  # roughly the ρ from which football's scores tell against a higher rate
+_HIGHEST_RATE = math.exp(10)
 _PINNED = 1e-8  # the variance of a link that holds a coefficient in place
 _N_NODES, _MOST_SHARED = 32, 0.9  # the table ends at this share of the lower side's mean goals
 # The likelihood is taken afresh for each run, and the first two only find where to take it.
@@ -87,7 +88,9 @@ def settle_team_factors(
     order = np.argsort(problem.gather(fit.point.slope)[teams])
     pairs = np.argsort(order)[pairs]
     n_met = np.bincount(pairs.ravel(), minlength=len(teams))
-    of_team = np.argsort(pairs.ravel(), kind="stable") // 2, np.append(0, n_met.cumsum())
+    by_team = np.argsort(pairs.ravel(), kind="stable") // 2
+    # Unsigned indices spare the kernel its tests for those that count from the end.
+    schedule = pairs.astype(np.uint64), by_team.astype(np.uint64), np.append(0, n_met.cumsum())
     weight = sum_by(pair.ravel(), problem.weight)
     meetings = csr_array((weight, tuple(pairs.T)), (len(teams), len(teams)))
     belief = design.pooling.hyperprior
@@ -96,7 +99,7 @@ def settle_team_factors(
         likelihood = _likelihood(fit, pair.ravel())
         work = likelihood.absorbed.size + 30 * len(pairs)
         n_sweeps = int(length * np.clip(_MOST_WORK // work, _LEAST_SWEEPS, _MOST_SWEEPS))
-        rates, log_sigma = _run(*likelihood, pairs, *of_team, *of_sigma, rng, state, n_sweeps)
+        rates, log_sigma = _run(*likelihood, *schedule, *of_sigma, rng, state, n_sweeps)
         shared_goals = sum_by(pairs.ravel(), (weight * rates).repeat(2), len(teams))
         rho = _matching(meetings + meetings.T, shared_goals)[np.argsort(order)]
         fit = fit_at(rho, fit.beta, fit.spreads.variance)
@@ -184,11 +187,12 @@ def _run(
     then σ, then to shift all ρs, and then to stretch them together with σ.
     """
     n = len(state) - 1
-    every: Ints = np.arange(len(rate))
-    trial, now, then = state.copy(), rate.copy(), rate.copy()
+    every = np.arange(len(rate)).astype(np.uint64)
+    trial, factor = state.copy(), np.empty(n)  # each e^ρ of the trial
+    now, then = rate.copy(), rate.copy()
     score, then_score = np.zeros(len(rate)), np.zeros(len(rate))
     made_up, then_made_up = np.zeros(absorbed.shape[1]), np.zeros(absorbed.shape[1])
-    total, total_log_sigma = np.zeros(len(rate)), 0.0
+    total, total_log_sigma, sigma = np.zeros(len(rate)), 0.0, math.exp(state[n])
     for sweep in range(n_sweeps):
         for move in range(-(sweep == 0), n + 3):  # the first only brings the rates up to `state`
             # Steps of many sizes suit both the wall and the plain beside it.
@@ -196,28 +200,32 @@ def _run(
             low, high, changed = 0, n, every
             if 0 <= move < n:
                 low, high, changed = move, move + 1, by_team[edges[move] : edges[move + 1]]
-                trial[move] += step * math.exp(state[n])
+                trial[move] += step * sigma
             elif move == n:
                 trial[n] += step / math.sqrt(n)
                 changed = every[:0]
             elif move == n + 1:
-                trial[:n] += step * math.exp(state[n]) / n
+                for r in range(n):
+                    trial[r] += step * sigma / n
             elif move == n + 2:
-                trial[:n] = _WALL + (state[:n] - _WALL) * math.exp(step / math.sqrt(n))
+                stretch = math.exp(step / math.sqrt(n))
+                for r in range(n):
+                    trial[r] = _WALL + (state[r] - _WALL) * stretch
                 trial[n] += step / math.sqrt(n)
-            sigma, new_sigma = math.exp(state[n]), math.exp(trial[n])
+            new_sigma = sigma if trial[n] == state[n] else math.exp(trial[n])
             gain = (power - n * (move == n)) * (trial[n] - state[n])
             gain -= sigma_rate * (new_sigma - sigma) + inverse_rate * (1 / new_sigma - 1 / sigma)
             for r in range(low, high):
                 gain -= ((trial[r] / new_sigma) ** 2 - (state[r] / sigma) ** 2) / 2
-            then_made_up[:] = made_up
+                factor[r] = math.exp(trial[r])
+            for k in range(len(made_up)):
+                then_made_up[k] = made_up[k]
             for p in changed:
-                then[p] = math.exp(min(trial[pairs[p, 0]] + trial[pairs[p, 1]], 10.0))
+                then[p] = min(factor[pairs[p, 0]] * factor[pairs[p, 1]], _HIGHEST_RATE)
                 place, rise = then[p] / spacing[p], then[p] - now[p]
                 node = int(min(place, table.shape[1] - 2))
-                then_score[p] = table[p, node] + (place - node) * (
-                    table[p, node + 1] - table[p, node]
-                )
+                left, right = table[p, np.uint64(node)], table[p, np.uint64(node + 1)]
+                then_score[p] = left + (place - node) * (right - left)
                 gain += then_score[p] - score[p]
                 gain += rise * (slope[p] - curvature[p] * ((then[p] + now[p]) / 2 - rate[p]))
                 for k in range(len(made_up)):
@@ -225,10 +233,16 @@ def _run(
             for k in range(len(made_up)):
                 gain += (then_made_up[k] ** 2 - made_up[k] ** 2) / 2
             if math.log(rng.random()) < gain or move < 0:
-                state[low:high], state[n], made_up[:] = trial[low:high], trial[n], then_made_up
+                for r in range(low, high):
+                    state[r] = trial[r]
                 for p in changed:
                     now[p], score[p] = then[p], then_score[p]
-            trial[low:high], trial[n] = state[low:high], state[n]
-        total += now
+                state[n], sigma, made_up, then_made_up = trial[n], new_sigma, then_made_up, made_up
+            else:
+                for r in range(low, high):
+                    trial[r], factor[r] = state[r], math.exp(state[r])
+                trial[n] = state[n]
+        for pair in range(len(total)):
+            total[pair] += now[pair]
         total_log_sigma += state[n]
     return total / n_sweeps, total_log_sigma / n_sweeps
