@@ -70,6 +70,11 @@ class FromVariances:
         """The covariance of pairs of variables, which broadcast."""
         return np.where(rows == columns, self.variances[rows], np.nan)
 
+    def within_rows(self, variables: Ints, value: Floats) -> Floats:
+        """As `Gaussian.of_sums`, by variable."""
+        among = self.entries(variables[:, :, None], variables[:, None])
+        return value @ among @ value.swapaxes(1, 2)
+
     def undetermined_share(self) -> Floats:
         """What was left open already has NaN for its variance."""
         return np.zeros(len(self.variances))
