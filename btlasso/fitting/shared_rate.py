@@ -187,7 +187,7 @@ def _run(
     then σ, then to shift all ρs, and then to stretch them together with σ.
     """
     n = len(state) - 1
-    every = np.arange(len(rate)).astype(np.uint64)
+    every: Ints = np.arange(len(rate)).astype(np.uint64)
     trial, factor = state.copy(), np.empty(n)  # each e^ρ of the trial
     now, then = rate.copy(), rate.copy()
     score, then_score = np.zeros(len(rate)), np.zeros(len(rate))
