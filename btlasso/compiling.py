@@ -18,6 +18,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+# A loop with a call cannot be vectorised. And a call would reach the callee's own code in the run
+# that compiled it, but the caller's copy in later ones, whose sums may be in another order.
+_OPTIONS["forceinline"] = True
 
 
 def _if_known(**options: bool) -> dict[str, bool]:
@@ -34,8 +37,8 @@ _NO_C_WRAPPER = _if_known(no_cfunc_wrapper=True)
 _NO_PYTHON_WRAPPER = _if_known(no_cpython_wrapper=True)
 _REFERENCE_COUNTS, _NO_REFERENCE_COUNTS = _if_known(_nrt=True), _if_known(_nrt=False)
 
-_INNER = _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS
-SCALAR: Any = _OPTIONS | _NO_C_WRAPPER | _INNER | {"forceinline": True}  # for numba's `overload`
+# For numba's `overload`, as `inner`.
+INNER: Any = _OPTIONS | _NO_C_WRAPPER | _NO_PYTHON_WRAPPER | _NO_REFERENCE_COUNTS
 
 
 def kernel(function: _Function) -> _Function:
@@ -50,16 +53,11 @@ def allocating_kernel(function: _Function) -> _Function:
 
 def inner(function: _Function) -> _Function:
     """Compile a function that only other kernels call, which skips the costly Python wrapper."""
-    return _compiled(function, **_INNER)
-
-
-def scalar(function: _Function) -> _Function:
-    """As `inner`, and pasted into the loop that calls it, which can then be vectorised."""
-    return _compiled(function, **SCALAR)
+    return _compiled(function, **INNER)
 
 
 def inlined(function: _Function) -> _Function:
-    """Paste a function into its one caller. Each level of calls compiles all below it again."""
+    """Compile a function only within its one caller. Each level compiles all below it again."""
     return _compiled(function, inline="always")
 
 

@@ -1,5 +1,6 @@
 """An installed copy runs the demo outside the checkout, on this environment's dependencies."""
 
+import filecmp
 import os
 import shutil
 import subprocess
@@ -65,5 +66,10 @@ def test_the_installed_demo_runs(source, home, tmp_path, package):
     located = run(sys.executable, "-c", "import btlasso; print(btlasso.__file__)", **elsewhere)
     assert located.startswith(str(site))
     assert (site / "btlasso" / "py.typed").exists()
-    assert "True groups" in run(shutil.which("btlasso", path=site / "bin"), "demo", **elsewhere)
+    command = shutil.which("btlasso", path=site / "bin")
+    assert "True groups" in run(command, "demo", **elsewhere)
+    if package is wheel:  # the run that compiles gives the same digits as those after it
+        run(command, "demo", "--out", "again", **elsewhere)
+        saved = [tmp_path / folder / "model.json" for folder in ("btlasso-demo", "again")]
+        assert filecmp.cmp(*saved, shallow=False)
     assert (tmp_path / "btlasso-demo" / "report.html").read_text("utf-8").count("<img") == 4

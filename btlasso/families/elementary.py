@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..compiling import scalar
+from ..compiling import inner
 
 _LOG_TWO = math.log(2)
 # A float is a sign, an exponent that is raised by the bias, and so many binary digits.
@@ -19,7 +19,7 @@ _EXP = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 _ARTANH = tuple(1 / n for n in range(19, 0, -2))
 
 
-@scalar
+@inner
 def exp(x: float) -> float:
     """e^x, for x up to 709. With x = k log 2 + r, that is 2^k times Taylor's series in r."""
     k = np.floor(x * (1 / _LOG_TWO) + 0.5)
@@ -31,7 +31,7 @@ def exp(x: float) -> float:
     return 0.0 if x < -708 else (even + r * odd) * power.view(np.float64)
 
 
-@scalar
+@inner
 def log(x: float) -> float:
     """log x, for x above 1e-307. With x = 2^k m, that is k log 2 + 2 artanh((m − 1) / (m + 1))."""
     bits = np.float64(x).view(np.int64)

@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import overload
 
 from ..arrays import Floats, Ints
-from ..compiling import SCALAR, inner, kernel, scalar
+from ..compiling import INNER, inner, kernel
 
 # What a family works out once for all the rows of a level, such as e^(−a).
 Shared: TypeAlias = tuple[float, float, float, float]
@@ -57,7 +57,7 @@ def _row(likelihood: Any, is_probit: Any, level: int, shared: Shared, eta: float
 
 # `instance_class` is the class behind a named tuple's numba type. The overloads are not strict, as
 # numba would then want the annotations on the lambdas too.
-@overload(_level, jit_options=SCALAR, strict=False)
+@overload(_level, jit_options=INNER, strict=False)
 def _compile_level(likelihood: Any, level: Any, a: Any, b: Any) -> Callable[..., Shared]:
     own = likelihood.instance_class.family.level
     return lambda likelihood, level, a, b: own(
@@ -65,7 +65,7 @@ def _compile_level(likelihood: Any, level: Any, a: Any, b: Any) -> Callable[...,
     )
 
 
-@overload(_row, jit_options=SCALAR, strict=False)
+@overload(_row, jit_options=INNER, strict=False)
 def _compile_row(
     likelihood: Any, is_probit: Any, level: Any, shared: Any, eta: Any
 ) -> Callable[..., Row]:
@@ -103,7 +103,7 @@ def sum_rows(
     return _sum_rows(likelihood, np.bool_(False), level, rows, weight, derivatives, totals)
 
 
-@scalar
+@inner
 def _sum_rows(
     likelihood: Likelihood,
     is_probit: Any,

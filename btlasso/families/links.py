@@ -10,7 +10,7 @@ import scipy
 
 from ..arrays import Floats
 from ..choices import Link
-from ..compiling import scalar
+from ..compiling import inner
 from .elementary import exp, log
 
 # Beyond this the logit loss is a straight line in η, and soon the exponential would overflow.
@@ -48,7 +48,7 @@ LATENT: dict[Link, Latent] = {
 }
 
 
-@scalar
+@inner
 def logit_tail(x: float) -> _Tail:
     """The tail of the logistic distribution."""
     small = exp(-abs(x))
@@ -57,7 +57,7 @@ def logit_tail(x: float) -> _Tail:
     return loss, large if x < 0 else small * large, small * large * large
 
 
-@scalar
+@inner
 def probit_tail(x: float) -> _Tail:
     """The tail of the normal distribution."""
     log_density = -x * x / 2 - _LOG_ROOT_TWO_PI

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import scalar
+from ...compiling import inner
 from ..likelihood import Row, Shared
 from ..links import LATENT, logit_tail, probit_tail
 from . import PairedFamily
@@ -32,7 +32,7 @@ class Binary(PairedFamily):
         return Cumulative(2, self.link).probabilities(thresholds, eta)
 
     @staticmethod
-    @scalar
+    @inner
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """The loss of a win, of a loss, or for a draw the mean of both."""
         side = -1.0 if level == 2 else 1.0

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import inner, scalar
+from ...compiling import inner
 from ...ties import FIXED
 from ..elementary import exp, log
 from ..likelihood import Row, Shared
@@ -83,7 +83,7 @@ class Cumulative(PairedFamily):
         return math.exp(-a), math.exp(b), gap_score, math.log1p(gap_score)
 
     @staticmethod
-    @scalar
+    @inner
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """−log(F(a + η) − F(b + η)). A change in η is the same change in both a and b."""
         loss, by_a, by_b, eta_a, eta_b, a_b = (
@@ -109,7 +109,7 @@ class Cumulative(PairedFamily):
 _Interval = tuple[float, float, float, float, float, float]
 
 
-@scalar
+@inner
 def _logit_interval(shared: Shared, eta: float) -> _Interval:
     """Uses σ(a + η) − σ(b + η) = σ(a + η) σ(−b − η) (1 − e^(b − a))."""
     exp_minus_a, exp_b, gap_score, loss = shared

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...compiling import scalar
+from ...compiling import inner
 from ...errors import ModelError, Option
 from ..elementary import exp, log
 from ..likelihood import Row, Shared
@@ -46,7 +46,7 @@ class Davidson(PairedFamily):
         return odds / odds.sum(axis=-1, keepdims=True)
 
     @staticmethod
-    @scalar
+    @inner
     def row(is_probit: bool, level: int, shared: Shared, eta: float) -> Row:
         """All three odds are taken relative to the largest, so that none overflows."""
         half, log_nu, side = abs(eta) / 2, shared[0], 1.0 - level

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from btlasso.compiling import scalar
+from btlasso.compiling import inner
 from btlasso.families import PairedFamily
 from btlasso.families.likelihood import Row
 from btlasso.families.links import logit_tail
@@ -26,7 +26,7 @@ class Hurdle(PairedFamily):
         return np.stack([(1 - draw) * win, draw, (1 - draw) * (1 - win)], axis=-1)
 
     @staticmethod
-    @scalar
+    @inner
     def row(is_probit, level, shared, eta):
         side, drawn = 1.0 - level, 1.0 if level == 1 else -1.0
         loss, score, curvature = logit_tail(side * eta) if side else (0.0, 0.0, 0.0)
