@@ -191,7 +191,8 @@ def _fill_up(roots: list[_Root]) -> bool:
     first = roots[0].matrix
     if len(roots) == 1 or first.shape[1] ** 2 < len(roots) * first.nnz:
         return False
-    return bool((first.T.tocsr() @ first).nnz > first.nnz)
+    off_diagonal = (first.T.tocsr() @ first).nnz - first.shape[1]
+    return bool(off_diagonal > 1.5 * first.nnz)
 
 
 def _along_shared(system: _GivenShared, gradients: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from btlasso.inference.gaussian import FromPrecision
 from btlasso.inference.itemwise import ItemwiseHessian
 from btlasso.inference.posterior import under_model
 from btlasso.inference.sandwich import row_scores
+from btlasso.problem.smooth import as_sparse
 
 from .problems import problem_of
 
@@ -69,6 +70,13 @@ def test_rows_in_parts_give_the_same_hessian(judged, keeps_roots, monkeypatch):
     found = system.multiply(np.eye(judged.problem.size))[:-1, :-1]
     expected = under_model(judged).precision + np.diag(judged.problem.ridge[:-1])
     assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("width", "fills_up"), [(2, False), (12, True)])
+def test_only_wide_rows_keep_their_roots(width, fills_up):
+    column = np.random.default_rng(0).integers(1000, size=(600, width))
+    root = correlations._Root(as_sparse(column, np.ones(column.shape), 1000))
+    assert correlations._fill_up([root] * 30) == fills_up
 
 
 @pytest.mark.parametrize("propagate", [False, True])
