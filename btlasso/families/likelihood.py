@@ -20,6 +20,7 @@ Shared: TypeAlias = tuple[float, float, float, float]
 BY_A, BY_B, BY_AA, _SHARED = 0, 1, 2, 5
 N_COLUMNS = _SHARED + 4
 N_KNOWN = 2 + 4  # the columns of `known`: a level's last a and b, and its `Shared` there
+BATCH, ROW_SIZE = 128, 10  # rows; the numbers in a `Row`
 
 
 class Row(NamedTuple):
@@ -134,29 +135,58 @@ def _sum_rows(
 def fill_rows(
     likelihood: Likelihood,
     known: Floats,
+    batch: Floats,
     observed: Floats,
     eta: Floats,
     loss: Floats,
     slope: Floats,
     curvature: Floats,
 ) -> None:
-    """Each row's `Row`, as arrays. `known` spares working out a level's `Shared` again."""
+    """Each row's `Row`, as arrays. `known` spares working out a level's `Shared` again.
+
+    Rows pass through `batch`, whose fixed layout lets the costly loop be vectorised.
+    """
     n_predictors = eta.shape[1]
-    for i in range(len(eta)):
-        level = int(observed[i, 0])
-        a = eta[i, 1] if n_predictors > 1 else 0.0
-        b = eta[i, 2] if n_predictors > 2 else 0.0
-        own = known[level]
-        if a != own[0] or b != own[1]:
-            own[0], own[1] = a, b
-            own[2], own[3], own[4], own[5] = _level(likelihood, level, a, b)
-        shared = own[2], own[3], own[4], own[5]
-        row = _row(likelihood, likelihood.is_probit, level, shared, eta[i, 0])
-        loss[i], slope[i, 0], curvature[i, 0, 0] = row.loss, row.slope[0], row.with_eta[0]
-        if n_predictors > 1:
-            slope[i, 1], curvature[i, 1, 1] = row.slope[1], row.without_eta[0]
-            curvature[i, 0, 1] = curvature[i, 1, 0] = row.with_eta[1]
-        if n_predictors > 2:
-            slope[i, 2], curvature[i, 2, 2] = row.slope[2], row.without_eta[2]
-            curvature[i, 0, 2] = curvature[i, 2, 0] = row.with_eta[2]
-            curvature[i, 1, 2] = curvature[i, 2, 1] = row.without_eta[1]
+    for low in range(0, len(eta), BATCH):
+        n = min(BATCH, len(eta) - low)
+        for r in range(n):
+            i = np.uint64(low + r)
+            level = int(observed[i, 0])
+            a = eta[i, 1] if n_predictors > 1 else 0.0
+            b = eta[i, 2] if n_predictors > 2 else 0.0
+            own = known[level]
+            if a != own[0] or b != own[1]:
+                own[0], own[1] = a, b
+                own[2], own[3], own[4], own[5] = _level(likelihood, level, a, b)
+            _write(batch, r, (observed[i, 0], eta[i, 0], own[2], own[3], own[4], own[5]))
+        if likelihood.is_probit:
+            _fill_batch(likelihood, np.bool_(True), batch, n)
+        else:
+            _fill_batch(likelihood, np.bool_(False), batch, n)
+        for r in range(n):
+            i, found = np.uint64(low + r), batch[r::BATCH]
+            loss[i], slope[i, 0], curvature[i, 0, 0] = found[0], found[1], found[4]
+            if n_predictors > 1:
+                slope[i, 1], curvature[i, 1, 1] = found[2], found[7]
+                curvature[i, 0, 1] = curvature[i, 1, 0] = found[5]
+            if n_predictors > 2:
+                slope[i, 2], curvature[i, 2, 2] = found[3], found[9]
+                curvature[i, 0, 2] = curvature[i, 2, 0] = found[6]
+                curvature[i, 1, 2] = curvature[i, 2, 1] = found[8]
+
+
+@inner
+def _fill_batch(likelihood: Likelihood, is_probit: Any, batch: Floats, n: int) -> None:
+    """Replace each row's level, η and `Shared` with the numbers of its `Row`."""
+    for r in range(n):
+        level, eta = np.int32(batch[r]), batch[r + BATCH]
+        at = r + 2 * BATCH
+        shared = batch[at], batch[at + BATCH], batch[at + 2 * BATCH], batch[at + 3 * BATCH]
+        row = _row(likelihood, is_probit, int(level), shared, eta)
+        _write(batch, r, (row.loss, *row.slope, *row.with_eta, *row.without_eta))
+
+
+@inner
+def _write(batch: Floats, r: int, numbers: tuple[float, ...]) -> None:
+    for c in range(len(numbers)):
+        batch[np.uint64(r + c * BATCH)] = numbers[c]

@@ -12,7 +12,7 @@ from ...choices import Link, Metric
 from ...compiling import inner
 from ...errors import ModelError, Option
 from ..base import Derivatives, Family
-from ..likelihood import N_KNOWN, Likelihood, Row, Shared, fill_rows
+from ..likelihood import BATCH, N_KNOWN, ROW_SIZE, Likelihood, Row, Shared, fill_rows
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class PairedFamily(Family):
 
     def _fill(self, observed: Floats, eta: Floats, out: Derivatives) -> None:
         known = np.full((len(self.compiled.slot), N_KNOWN), np.nan)
-        fill_rows(self.compiled, known, observed, eta, *out)
+        fill_rows(self.compiled, known, np.empty(BATCH * ROW_SIZE), observed, eta, *out)
 
 
 def as_outcomes(chances: Floats) -> tuple[Floats, Floats, Floats]:
