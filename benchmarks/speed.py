@@ -230,7 +230,7 @@ def tests(run, chosen):
         environment = {name: value for name, value in os.environ.items() if name != "BTLASSO_DATA"}
         began = time.perf_counter()
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-q", "-n", "2"],
+            [sys.executable, "-m", "pytest", "-q", "-n", "2", "--dist", "worksteal"],
             cwd=HERE.parent,
             env=environment | {"NUMBA_CACHE_DIR": str(run.folder / "kernels")},
             capture_output=True,
