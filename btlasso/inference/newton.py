@@ -71,7 +71,9 @@ def evaluate(problem: SmoothProblem, beta: Floats, eta: Floats | None = None) ->
     if eta is None or problem.is_curved:
         eta, tangent = problem.predictors(beta)
     loss, slope, curvature = problem.derivatives(eta, tangent)
-    return Point(beta, eta, slope, curvature, float(problem.weight @ loss), tangent)
+    # `sum` adds in pairs. On millions of equal losses, a dot product's error would hide a step.
+    loss *= problem.weight
+    return Point(beta, eta, slope, curvature, float(loss.sum()), tangent)
 
 
 def objective(problem: SmoothProblem, point: Point, precision: Floats) -> float:

@@ -7,8 +7,11 @@ from scipy import stats
 
 import btlasso as bt
 from benchmarks import pairings
+from btlasso.families import paired_family
+from btlasso.inference.newton import evaluate
 
 from ..model.common import read_varied, varied_frame
+from ..solvers.problems import problem_from
 
 POOLED = bt.Abilities(pool=True)
 CASES = {
@@ -115,3 +118,11 @@ def test_many_regions_have_the_errors_and_forecasts_of_an_exact_solve(monkeypatc
         for each in (fit, exact)
     )
     assert found == pytest.approx(wanted, rel=0.15)
+
+
+def test_a_million_equal_losses_add_up_without_error():
+    """As in the base of a fused fit, whose line search would otherwise refuse good steps."""
+    n, family = 1_000_000, paired_family("cumulative", 2)
+    problem = problem_from(family, 2, np.zeros((n, 1)), np.ones((n, 1)), np.zeros(n))
+    loss = evaluate(problem, np.array([0.3, 0.0])).loss
+    assert loss == pytest.approx(n * np.logaddexp(0, -0.3), rel=5e-15)
