@@ -264,7 +264,7 @@ def groups():
             ({"MOST_OUTLIERS": 0}, "exact groups, an outlier", partial(outlier, "exact")),
             ({"FANNED_OUT": np.inf}, "values at the path's end", values_at_the_end),
             ({"MOST_SHAPES": 1}, "groups, two tiers", partial(tiers, "groups")),
-            ({"MOST_SORTINGS": 0}, "exact groups, two tiers", partial(tiers, "exact")),
+            ({"MOST_REASSIGNMENTS": 0}, "exact groups, two tiers", partial(tiers, "exact")),
             ({"BEYOND_DOUBT": 0}, "df, a survey by the 1se rule", df_of_the_election_survey),
             ({"CLEARLY_WORSE": np.inf}, "seconds, ten draws", seconds_of_ten_draws),
         ]

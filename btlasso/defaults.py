@@ -190,7 +190,7 @@ FALSE_SPLIT = 0.05
 MOST_SHAPES = 8
 # Pieces merge whole, which can carry an item across a border. So items then move to the group that
 # suits them, in up to so many rounds.
-MOST_SORTINGS = 3
+MOST_REASSIGNMENTS = 3
 # The folds can choose a λ before an effect appears. A term's test with a smaller p-value than this
 # puts it back.
 BEYOND_DOUBT = 0.001

@@ -24,11 +24,10 @@ from .design.spec import Spec, as_saved
 from .design.terms import Term
 from .errors import ModelError, Option, Phrase, check_choice, check_number
 from .fitting.crossval import about_edges, cross_validate, metric_for
-from .fitting.estimate import Lazy
 from .fitting.fits import Fitter
+from .fitting.given_folds import FoldsLike, fold_labels
 from .fitting.grid import Grid, Lambdas, given_lambdas
 from .fitting.sample import Sample
-from .fitting.tuning import FoldsLike, fold_labels
 from .parallel import one_blas_thread, progress_bar, random_seeds
 from .results.crossval import CrossValidation
 from .results.fit import Fit
@@ -189,9 +188,7 @@ class Model:
         grid = fitter.model.lambdas(lambdas)
         with progress_bar("Path", len(grid), progress) as bar:
             solution = fitter.model.path(grid, lambda done: bar.update(done - bar.n))
-        return Path(
-            *fitter.along(grid, solution), Lazy(getattr, fitter.model, "lambda_max"), fitter
-        )
+        return Path(*fitter.along(grid, solution), fitter.lambda_max, fitter)
 
     @one_blas_thread()
     def cv(
@@ -239,18 +236,18 @@ class Model:
         check_choice("rule", rule, get_args(Rule))
         check_choice("prune", prune, (True, False))
         fitter, lambdas = self._fitter(data, lambdas, Option("lambdas"))
-        model, labels = fitter.model, fold_labels(fitter.design, folds)
+        labels = fold_labels(fitter.design, folds)
         sample = Sample.of(fitter.design, labels)
         if labels is None:
             sample = sample.in_random_folds(cast(int, folds), default_rng(random_seeds(seed)))
-        metric, grid = metric_for(fitter.design, metric), model.lambdas(lambdas)
+        metric, grid = metric_for(fitter.design, metric), fitter.model.lambdas(lambdas)
         solution, scores = cross_validate(
-            model, sample, grid, metric, n_jobs=n_jobs, progress=progress
+            fitter.model, sample, grid, metric, n_jobs=n_jobs, progress=progress
         )
-        chosen, lambda_max = scores.choose(rule), Lazy(getattr, model, "lambda_max")
-        edges = about_edges(grid, chosen, lambda_max)
+        chosen = scores.choose(rule)
+        edges = about_edges(grid, chosen, fitter.lambda_max)
         info, estimates = fitter.along(grid, solution)
-        path = Path(info.with_notes(edges), estimates, lambda_max, fitter)
+        path = Path(info.with_notes(edges), estimates, fitter.lambda_max, fitter)
         best = path[chosen]
         if prune and fitter.design.has_groups:
             best = best.refit(prune=True)
@@ -309,11 +306,11 @@ class Model:
     ) -> tuple[Fitter, Lambdas]:
         """The prepared design, which has a penalty only if one acts somewhere on the grid."""
         penalised = self.penalised
-        is_asked = lambdas is not None
+        wants_penalty = lambdas is not None
         if lambdas is not None and not isinstance(lambdas, Grid):
             lambdas = given_lambdas(lambdas)
-            penalised = is_asked = bool(lambdas.any())
-        if is_asked and not self.penalised:
+            penalised = wants_penalty = bool(lambdas.any())
+        if wants_penalty and not self.penalised:
             raise ModelError("no term is penalised, so λ would have no effect; leave out ", option)
         return Fitter.of(self.spec, data, penalised=penalised, earlier=as_earlier(start)), lambdas
 

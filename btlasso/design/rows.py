@@ -68,7 +68,8 @@ def _usable(spec: Spec, given: Comparisons) -> tuple[Spec, Usable]:
     if given.contests:
         spec = for_contests(spec)
     given, lacking = fill_traits(spec, given)
-    reads_scores, has_unit = spec.family_for(3).reads_scores, spec.family_for(3).has_unit
+    family = spec.family_for(n_levels=3)  # what it reads is the same for any number
+    reads_scores, has_unit = family.reads_scores, family.has_unit
     if has_unit and not reads_scores:
         given = with_margins(given)
     usable = usable_rows(given, needs, scores=reads_scores, half_life=spec.half_life)

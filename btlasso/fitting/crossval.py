@@ -117,7 +117,9 @@ def scores_until_worse(
 
     Stopping halfway has a cost too, so it is tried only if the best is `expected` up there.
     """
-    penalties = {f: model.piloted_by(sample.weight(sample.training(f))) for f in sample.folds()}
+    penalties = {
+        f: model.adaptive_penalty_for(sample.weight(sample.training(f))) for f in sample.folds()
+    }
 
     def scores(part: Floats) -> Scores:
         return Scores.of([score_fold(model, sample, part, metric, *f) for f in penalties.items()])

@@ -38,13 +38,14 @@ class Fitter:
 
     def __init__(self, model: FusedModel) -> None:
         self.model, self.design = model, model.design
+        self.lambda_max = Lazy(getattr, model, "lambda_max")  # a given grid may never need it
 
     @classmethod
     @one_blas_thread()
     def of(
         cls, spec: Spec, data: Comparisons, *, penalised: bool, earlier: Earlier | None = None
     ) -> "Fitter":
-        """Prepare a model for some data; a normal one anew, until its deviations are learnt."""
+        """Prepare a model for some data. The normal family repeats that to learn its deviations."""
         rows = used_rows(spec, data)
         model = FusedModel(prepare(rows, penalised=penalised, earlier=earlier))
         return cls(with_learnt_deviations(rows, model) if rows.family.has_unit else model)

@@ -102,7 +102,7 @@ class FusedModel:
         return penalty._replace(sum_zero=sums, sum_precision=information / sizes)
 
     @cached_property
-    def top(self) -> Floats:
+    def beta_at_infinity(self) -> Floats:
         """The optimum at an infinite λ."""
         base = self.base.fit
         if base.problem.sums is None and not self.design.pooling.names:
@@ -111,9 +111,9 @@ class FusedModel:
         return at_mode(held, base.beta, self.spreads.variance).beta
 
     @cached_property
-    def piloted(self) -> Penalty:
+    def adaptive_penalty(self) -> Penalty:
         """The penalty with the adaptive weights of the full data."""
-        return self.piloted_by(self.problem.weight)
+        return self.adaptive_penalty_for(self.problem.weight)
 
     @cached_property
     def _tied(self) -> SmoothProblem:
@@ -122,27 +122,28 @@ class FusedModel:
     def conditions(self, beta: Floats) -> Conditions:
         """The full data's optimality conditions at some coefficients."""
         problem = self._tied
-        return Conditions.of(problem, self.piloted.tied(problem.variable), problem.variables(beta))
+        penalty = self.adaptive_penalty.tied(problem.variable)
+        return Conditions.of(problem, penalty, problem.variables(beta))
 
     @cached_property
-    def _at_top(self) -> Conditions:
-        return self.conditions(self.top)
+    def _at_infinity(self) -> Conditions:
+        return self.conditions(self.beta_at_infinity)
 
     @cached_property
     def lambda_max(self) -> float:
         """The smallest λ at which every penalised difference and value is zero."""
         if not self.design.penalised:
             return 0.0
-        return np.inf if self.design.spec.norm == "l2" else self._at_top.lambda_max()
+        return np.inf if self.design.spec.norm == "l2" else self._at_infinity.lambda_max()
 
     def _fanned_out(self) -> float:
-        """The λ at which the tightest term has parted, from its typical score and weight."""
-        spec, penalty, blocks = self.design.spec, self.piloted, self.design.encoding.blocks
+        """The λ by which every term's groups have split, from its typical score and weight."""
+        spec, penalty, blocks = self.design.spec, self.adaptive_penalty, self.design.encoding.blocks
         if not spec.adaptive or spec.pilot_ridge is not None:
             return np.inf  # only a pooled pilot says how far apart the items are
         parting: dict[str, float] = {}
         starts = np.array([block.start for block in blocks])
-        gradient = self._at_top.gradient[self._tied.variable]
+        gradient = self._at_infinity.gradient[self._tied.variable]
         for members, strength in penalty.sets():
             if len(own := members[members < len(penalty.pilot) - 1]) > 2:
                 score, gap = gradient[own].std(), penalty.pilot[own].std()
@@ -187,19 +188,20 @@ class FusedModel:
     ) -> Solution:
         """Solve along `lambdas`, on the full data or with new weights for the problem's rows.
 
-        Their `penalty` may be known already, from `piloted_by`.
+        Their `penalty` may be known already, from `adaptive_penalty_for`.
         """
         design = self.design
         if weight is not None:
-            start, tie = design.starting(weight, self.top, design.tie)
+            start, tie = design.starting(weight, self.beta_at_infinity, design.tie)
             problem = self.problem.reweighted(weight).tied(tie)
-            penalty = penalty or self.piloted_by(weight)
+            penalty = penalty or self.adaptive_penalty_for(weight)
         else:
-            problem, penalty = self._tied, self.piloted
+            problem, penalty = self._tied, self.adaptive_penalty
             # Without a penalty, the other solvers check Newton's answer, so must not start from it.
-            start = self.top if design.penalised else design.start
+            start = self.beta_at_infinity if design.penalised else design.start
         step = 1
         if design.penalised and design.encoding.judged and is_misled(design, self.unfused_fit.beta):
+            # From λ = ∞ the ranking would stay upside down, so go upwards from the pooled fit.
             n_thresholds, step = problem.family.n_thresholds, -1
             start = np.append(start[:n_thresholds], self.unfused_fit.beta[n_thresholds:])
         penalty, start = penalty.tied(problem.variable), problem.variables(start)
@@ -211,7 +213,7 @@ class FusedModel:
         design.encoding.centre(beta)
         return solution._replace(beta=beta)
 
-    def piloted_by(self, weight: Floats) -> Penalty:
+    def adaptive_penalty_for(self, weight: Floats) -> Penalty:
         """The penalty with the adaptive weights of some row weights."""
         spec = self.design.spec
         if not (spec.adaptive and self.design.penalised):
@@ -219,7 +221,8 @@ class FusedModel:
         if spec.pilot_ridge is None:
             pilot = self.pooled.pilot(weight)
         else:
-            near = self.top if weight is self.problem.weight else self.piloted.pilot
+            is_full = weight is self.problem.weight
+            near = self.beta_at_infinity if is_full else self.adaptive_penalty.pilot
             pilot = self._ridge_pilot(float(spec.pilot_ridge), weight, near)
         return self.penalty._replace(pilot=pilot, floor=PILOT_FLOOR)
 
@@ -236,7 +239,7 @@ class FusedModel:
     def smoother_trace(self, beta: Floats, lam: float) -> float:
         """The degrees of freedom of a fit with a squared penalty."""
         problem = self._tied
-        penalty = self.piloted.tied(problem.variable)
+        penalty = self.adaptive_penalty.tied(problem.variable)
         return smoother_trace(problem, penalty, problem.variables(beta), lam)
 
 

@@ -1,4 +1,4 @@
-"""The *base*, which all else starts from: the whole fit, or under a penalty that at λ = ∞."""
+"""The *base*, which all else starts from: the fit at λ = ∞, or the only one without a penalty."""
 
 from dataclasses import replace
 
@@ -58,8 +58,8 @@ def _checked(design: Design) -> tuple[Design, Ints]:
 
 def _needs_pooling(base: Bounded) -> bool:
     """Whether more abilities are unbounded than a newcomer or two, and they may be pooled."""
-    marked = [block for block in base.design.encoding.blocks if base.marked[block.span].any()]
-    if any(block.scaling for block in marked):  # a covariate is the cause
+    blocks = [block for block in base.design.encoding.blocks if base.is_unbounded[block.span].any()]
+    if any(block.scaling for block in blocks):  # a covariate is the cause
         return False
-    may_pool = (b for b in marked if b.term.pool is None and not (b.pooled or b.term.fuse))
-    return any(base.marked[block.span].sum() > defaults.MOST_UNBOUNDED for block in may_pool)
+    may_pool = (b for b in blocks if b.term.pool is None and not (b.pooled or b.term.fuse))
+    return any(base.is_unbounded[block.span].sum() > defaults.MOST_UNBOUNDED for block in may_pool)

@@ -66,14 +66,15 @@ def prune(model: FusedModel, sample: Sample, beta: Floats) -> Floats:
     beta, free = design.starting(weight, beta, design.tie)
 
     def settled(beta: Floats, sets: Penalty) -> Floats:
-        n_sortings = 0
+        n_reassignments = 0
         while True:
             tied = problem.tied(tie_groups(design.encoding, free, beta))
             fit = at_mode(tied, beta, model.spreads.variance)
             groups = _Groups.of(sets, fit)
             beta = _merged(fit, groups, len(sets.strength), units)
-            if (beta == fit.beta).all() and n_sortings < defaults.MOST_SORTINGS:
-                beta, n_sortings = _sorted(problem, sets.members, fit, groups), n_sortings + 1
+            if (beta == fit.beta).all() and n_reassignments < defaults.MOST_REASSIGNMENTS:
+                beta = _reassigned(problem, sets.members, fit, groups)
+                n_reassignments += 1
             if (beta == fit.beta).all():
                 return beta
 
@@ -160,7 +161,9 @@ def _merged(fit: Approximation, groups: _Groups, n_sets: int, units: Units | Non
     return value[fit.problem.variable]
 
 
-def _sorted(problem: SmoothProblem, members: Ints, fit: Approximation, groups: _Groups) -> Floats:
+def _reassigned(
+    problem: SmoothProblem, members: Ints, fit: Approximation, groups: _Groups
+) -> Floats:
     """The coefficients with each in the neighbouring group that suits it best, given their sizes.
 
     Pieces merge whole, which can carry an item across a border that it does not belong behind.

@@ -31,17 +31,17 @@ class Start(NamedTuple):
 
 
 class Bounded(NamedTuple):
-    """A fit under some ties. Its design has the links that keep the `marked` estimates finite."""
+    """A fit under some ties. Its design has the links that keep unbounded estimates finite."""
 
     design: Design
     tie: Ints
     fit: Approximation
-    marked: Bools
+    is_unbounded: Bools
 
     @property
     def unbounded(self) -> tuple[str, ...]:
         """The names of those estimates."""
-        return name_coefficients(self.design.encoding, self.marked, self.tie)
+        return name_coefficients(self.design.encoding, self.is_unbounded, self.tie)
 
 
 def fit_tied(
@@ -82,16 +82,16 @@ def settle(
 
 def fit_bounded(design: Design, tie: Ints, weight: Floats, start: Start, *, learn: bool) -> Bounded:
     """As `fit_tied`, with a prior on what the data leaves unbounded, unless a ridge is given."""
-    fit, marked = fit_tied(design, tie, weight, start, learn=learn), np.zeros(len(tie), bool)
+    fit, is_unbounded = fit_tied(design, tie, weight, start, learn=learn), np.zeros(len(tie), bool)
     if not _may_run_away(design, tie):
-        return Bounded(design, tie, fit, marked)
+        return Bounded(design, tie, fit, is_unbounded)
     for _ in range(_MOST_BOUNDING_ROUNDS):
         if not (unbounded := find_unbounded(design, fit, weight)):
             break
         design = design.with_links(bounding_prior(design, fit, unbounded))
         fit = fit_tied(design, tie, weight, start, learn=learn)
-        marked |= unbounded.coefficients
-    return Bounded(design, tie, fit, marked)
+        is_unbounded |= unbounded.coefficients
+    return Bounded(design, tie, fit, is_unbounded)
 
 
 def _may_run_away(design: Design, tie: Ints) -> bool:

@@ -15,8 +15,8 @@ from ..choices import LEVEL, SEED, Measure, Metric, Rule
 from ..data import Comparisons
 from ..errors import DataError, ModelError, Option, check_number
 from ..fitting.bootstrap import Resampler
+from ..fitting.given_folds import FoldsLike, fold_labels
 from ..fitting.grid import Lambdas
-from ..fitting.tuning import FoldsLike, fold_labels
 from ..report import Section
 from .base import Text
 from .bootstrap import N_DRAWS, Bootstrap, bootstrap

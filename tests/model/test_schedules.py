@@ -138,7 +138,7 @@ def test_the_fused_solvers_have_the_same_prior(solver):
     terms = bt.Abilities(pairing="fixed"), bt.GlobalEffect("z", select=True)
     path = bt.Model(*terms, solver=solver).path(data, [1e4, 1.0])
     assert path[0].info.schedule.rho == 1
-    top = path[0].fitter.design.shown(path[0].fitter.model.top)
+    top = path[0].fitter.design.shown(path[0].fitter.model.beta_at_infinity)
     assert path[0].estimate.beta == pytest.approx(top, abs=2e-3)
 
 
