@@ -183,37 +183,20 @@ def assemble(
 
     Coefficient j equals variable ``variable[j]``, or zero if that is `size`.
     """
-    column, value, derivatives = rows.column, rows.value, local.derivatives
-    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
     slot, sign = likelihood.slot, likelihood.sign
     for a in range(size * size):
         matrix[a] = 0.0
 
     # Each pair of a row's entries is added on either side of the diagonal, whichever comes first.
     for run in range(len(rows.level)):
-        k = rows.level[run]
+        k, span = rows.level[run], (rows.start[run], rows.start[run + 1])
         upper, lower = variable[slot[k, 0]], variable[slot[k, 1]]
-        upper_sign, lower_sign = sign[k, 0] * (upper < size), sign[k, 1] * (lower < size)
-        upper, lower = min(upper, size - 1), min(lower, size - 1)
-        for i in range(rows.start[run], rows.start[run + 1]):
-            with_upper = upper_sign * derivatives[_MIXED, i]
-            with_lower = lower_sign * derivatives[_MIXED + 1, i]
-            used, previous = np.uint64(0), size
-            for c in range(column.shape[1]):  # entries that are held at zero are dropped
-                v = variable[column[i, c]]
-                if v == previous and v < size:  # the two sides are fused
-                    amount[used - one] += value[i, c]
-                elif v < size:
-                    where[used], amount[used] = v, value[i, c]
-                    used += one
-                previous = v
-            for a in range(used):
-                line, scaled = where[a] * size, derivatives[_CURVATURE, i] * amount[a]
-                matrix[np.uint64(line + upper)] += with_upper * amount[a]
-                matrix[np.uint64(line + lower)] += with_lower * amount[a]
-                matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
-                for b in range(a):
-                    matrix[np.uint64(line + where[b])] += scaled * amount[b]
+        signs = sign[k, 0] * (upper < size), sign[k, 1] * (lower < size)
+        thresholds = min(upper, size - 1), min(lower, size - 1)
+        if len(rows.alike):
+            _add_alike_rows(rows, span, local, variable, size, thresholds, signs, matrix)
+        else:
+            _add_each_row(rows, span, local, variable, size, thresholds, signs, matrix)
     for a in range(size):
         for b in range(a + 1):
             matrix[np.uint64(a * size + b)] += matrix[np.uint64(b * size + a)]
@@ -229,3 +212,67 @@ def assemble(
                 if b <= a < size:
                     second = local.level_totals[k, BY_AA + side + other]
                     matrix[a * size + b] += sign[k, side] * sign[k, other] * second
+
+
+@inlined
+def _add_each_row(
+    rows: Rows,
+    span: _Span,
+    local: Local,
+    variable: Ints,
+    size: int,
+    thresholds: tuple[int, int],
+    signs: tuple[float, float],
+    matrix: Floats,
+) -> None:
+    column, value, derivatives = rows.column, rows.value, local.derivatives
+    where, amount, one = local.row_variables, local.row_values, np.uint64(1)
+    for i in range(*span):
+        with_upper = signs[0] * derivatives[_MIXED, i]
+        with_lower = signs[1] * derivatives[_MIXED + 1, i]
+        used, previous = np.uint64(0), size
+        for c in range(column.shape[1]):  # entries that are held at zero are dropped
+            v = variable[column[i, c]]
+            if v == previous and v < size:  # the two sides are fused
+                amount[used - one] += value[i, c]
+            elif v < size:
+                where[used], amount[used] = v, value[i, c]
+                used += one
+            previous = v
+        for a in range(used):
+            line, scaled = where[a] * size, derivatives[_CURVATURE, i] * amount[a]
+            matrix[np.uint64(line + thresholds[0])] += with_upper * amount[a]
+            matrix[np.uint64(line + thresholds[1])] += with_lower * amount[a]
+            matrix[np.uint64(line + where[a])] += scaled * amount[a] / 2
+            for b in range(a):
+                matrix[np.uint64(line + where[b])] += scaled * amount[b]
+
+
+@inlined
+def _add_alike_rows(
+    rows: Rows,
+    span: _Span,
+    local: Local,
+    variable: Ints,
+    size: int,
+    thresholds: tuple[int, int],
+    signs: tuple[float, float],
+    matrix: Floats,
+) -> None:
+    """Sum over a run's rows first, which is vectorised, and then write each sum once."""
+    column, alike, derivatives = rows.column[span[0]], rows.alike, local.derivatives
+    for a in range(len(column)):
+        line = variable[column[a]] * size
+        if line == size * size:
+            continue
+        for side in range(2):
+            total = 0.0
+            for i in range(*span):
+                total += derivatives[_MIXED + side, i] * alike[a, i]
+            matrix[line + thresholds[side]] += signs[side] * total
+        for b in range(a + 1):
+            if variable[column[b]] < size:
+                total = 0.0
+                for i in range(*span):
+                    total += derivatives[_CURVATURE, i] * alike[a, i] * alike[b, i]
+                matrix[line + variable[column[b]]] += total / 2 if a == b else total
