@@ -17,9 +17,10 @@ from .. import defaults
 from ..arrays import Floats, Ints, sum_by
 from ..design.penalties import tie_groups
 from ..inference.approximation import Approximation, at_mode
+from ..inference.design_effects import DesignEffects
 from ..inference.itemwise import ItemwiseHessian
 from ..inference.posterior import for_intervals
-from ..inference.sandwich import Units, design_effects
+from ..inference.sandwich import Units
 from ..problem.penalty import Penalty
 from ..problem.smooth import SmoothProblem
 from .fused import FusedModel
@@ -190,10 +191,12 @@ def _gap_variances(
     fit: Approximation, ends: Ints, units: Units | None
 ) -> tuple[Floats, Floats | float]:
     """The variance of the gap between each two variables, and its degrees of freedom."""
-    dof: Floats | float = units.dof if units else np.inf
+    dof: Floats | float = np.inf
     if isinstance(fit.hessian, ItemwiseHessian):
         variance = fit.hessian.covariance.diagonal()
-        variance *= design_effects(fit.problem, fit.point, units) if units else 1.0
+        if units:
+            _, effect, of_each = DesignEffects(fit, units).by_variable()
+            variance, dof = variance * effect, of_each[ends].min(axis=0)
         return variance[ends].sum(axis=0), dof
     if units:
         robust = replace(for_intervals(fit, units), variable=np.arange(fit.problem.size))

@@ -56,17 +56,19 @@ def covariance_of_many(
     if problem.has_partners:  # all that the factor lacks is how a walk moves within a cell
         of_cell = system.blocks.covariance.diagonal()[cell]
         local = diags_array(np.maximum(local.diagonal() - of_cell, 0))
-    if pairs.size:
-        rotation = _rotation(pairs, problem.size)
-        local = rotation @ local @ rotation
     return FromCovariance(csr_array(local), rotated(factor, cell[pairs]), cell)
 
 
-def _rotation(pairs: Ints, size: int) -> csr_array:
-    diagonal, half = np.ones(size), 0.5**0.5
-    diagonal[pairs[0]], diagonal[pairs[1]] = half, -half
-    across = csr_array((np.full(pairs.shape[1], half), tuple(pairs)), (size, size))
-    return csr_array(diags_array(diagonal) + across + across.T)
+def shared_variables(problem: SmoothProblem) -> Ints:
+    """Those whose covariance with all others is solved for."""
+    shared, prior = np.flatnonzero(problem.item[:-1] == SHARED), problem.prior
+    if len(shared) > _MOST_SHARED:  # such as hundreds of judges, who then count as items
+        shared = np.setdiff1d(shared, prior.one[prior.is_learnt])
+    # Beside such judges, a few items vary together too closely to be taken one by one.
+    of_items = np.flatnonzero(problem.item != SHARED)
+    if len(of_items) <= _MOST_SHARED and not problem.is_knot.any():
+        return np.union1d(shared, of_items)
+    return shared
 
 
 def _in_cells(system: ItemwiseHessian, pairs: Ints) -> ItemwiseHessian:
@@ -104,9 +106,7 @@ class _GivenShared:
     def __init__(self, blocks: ItemwiseHessian) -> None:
         self.blocks, self.problem = blocks, blocks.problem
         problem, prior = self.problem, self.problem.prior
-        self.shared = np.flatnonzero(problem.item[:-1] == SHARED)
-        if len(self.shared) > _MOST_SHARED:  # such as hundreds of judges, who then count as items
-            self.shared = np.setdiff1d(self.shared, prior.one[prior.is_learnt])
+        self.shared = shared_variables(problem)
         links = prior._replace(opponents=None).matrix(problem.size)
         plain = links.T @ diags_array(prior.plain_part(blocks.precision)) @ links
         self.matrix = csr_array(plain + diags_array(problem.ridge))

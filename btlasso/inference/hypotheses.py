@@ -7,8 +7,9 @@ from ..arrays import Bools, Floats
 from ..problem.smooth import SmoothProblem
 from .approximation import Approximation
 from .dense import DenseHessian
+from .design_effects import DesignEffects
 from .newton import Point, find_mode, hessian
-from .sandwich import Sandwich, design_effects
+from .sandwich import Sandwich
 
 LARGEST_EXACT = 1500  # variables; in a larger problem, the tested links are taken as independent
 
@@ -75,9 +76,13 @@ def gaps_are_zero(
     else:
         system = hessian(problem, point.curvature, precision)
         variance = (precision - precision**2 * system.link_variances())[tested]
-        dof = np.full(len(variance), sandwich.units.dof if sandwich else np.inf)
+        dof = np.full(len(variance), np.inf)
         if sandwich:
-            variance *= design_effects(problem, full.point, sandwich.units)[prior.one[tested]]
+            of_score, _, dof = (
+                problem.variables(part[full.problem.variable])[prior.one[tested]]
+                for part in DesignEffects(full, sandwich.units).by_variable()
+            )
+            variance *= np.maximum(of_score, 1)  # a chance low would pass for a lone outlier
         values, scale = variance, np.ones(len(score))
     known = variance > 1e-12 * largest
     if not known.any():

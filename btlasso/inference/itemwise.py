@@ -277,14 +277,24 @@ class ItemwiseHessian:
         problem, layout, inverse = self.problem, self.layout, self._inverse
         bands = inverse.next[:-1], inverse.diagonal, inverse.next[:-1]
         covariance = diags_array(bands, offsets=[-1, 0, 1], format="csr")
-        if not self._rows.has_border:
-            return covariance
-        own, slot = np.nonzero(inverse.border)
-        constant = layout.constants[problem.item[own], slot]
-        once = (problem.is_knot[own] | (own < constant)) & (constant < problem.size - 1)
-        places = own[once], constant[once]
-        half = csr_array((inverse.border[own, slot][once], places), covariance.shape)
-        return csr_array(covariance + half + half.T)
+        if self._rows.has_border:
+            own, slot = np.nonzero(inverse.border)
+            constant = layout.constants[problem.item[own], slot]
+            once = (problem.is_knot[own] | (own < constant)) & (constant < problem.size - 1)
+            places = own[once], constant[once]
+            half = csr_array((inverse.border[own, slot][once], places), covariance.shape)
+            covariance = covariance + half + half.T
+        if self.pairs.size:
+            rotation = _rotation(self.pairs, problem.size)
+            covariance = rotation @ covariance @ rotation
+        return csr_array(covariance)
+
+
+def _rotation(pairs: Ints, size: int) -> csr_array:
+    diagonal, half = np.ones(size), 0.5**0.5
+    diagonal[pairs[0]], diagonal[pairs[1]] = half, -half
+    across = csr_array((np.full(pairs.shape[1], half), tuple(pairs)), (size, size))
+    return csr_array(diags_array(diagonal) + across + across.T)
 
 
 def _among_rivals(contest: Ints, weight: Floats, curvature: Floats, cavities: Floats) -> Floats:

@@ -5,25 +5,25 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats, sum_by
+from ..arrays import Floats, Ints, sum_by
 from .approximation import Approximation
-from .correlations import covariance_of_many
+from .correlations import covariance_of_many, shared_variables
+from .design_effects import DesignEffects
 from .gaussian import (
     Centring,
-    Covariance,
     FromCovariance,
     FromPrecision,
     Gaussian,
 )
 from .itemwise import ItemwiseHessian
 from .newton import LARGEST_DENSE, has_few_walks, is_dense
-from .sandwich import Sandwich, Units, design_effects
+from .sandwich import Sandwich, Units
 from .skyline import SkylineHessian
 from .spreads import Hyperprior, prior_gradients
 
 LARGEST_EXACT = 5_000
-# Its time grows with the cube of the size, so under a prior it is used beyond this only for a
-# sandwich, which has no close approximation.
+# Its time grows with the cube of the size, so under a prior it is used beyond this only for pairs'
+# effects, which have no approximation.
 _QUICKLY_EXACT = 1_500
 # A log σ² is never taken to be less certain than this, as its effect on β is far from linear then.
 _WIDEST_LOG_VARIANCE = 2.0
@@ -40,19 +40,15 @@ def is_exact(fit: Approximation) -> bool:
 
 def has_exact_errors(fit: Approximation, units: Units | None) -> bool:
     """Whether `for_intervals` works out the whole covariance."""
-    is_needed = units is not None or not fit.problem.prior.is_learnt.any()
+    is_needed = bool(units and units.pairs) or not fit.problem.prior.is_learnt.any()
     return is_exact(fit) and (is_needed or fit.problem.size <= _QUICKLY_EXACT)
 
 
 def for_forecasts(fit: Approximation, centred: tuple[Centring, ...]) -> Gaussian:
     """The posterior under the model alone. `centred` is as in `for_intervals`."""
-    problem = fit.problem
-    covariance: Covariance
     if isinstance(fit.hessian, ItemwiseHessian) or not is_exact(fit):
-        covariance = _of_many(fit, None, np.zeros((problem.size, 0)), centred)
-    else:
-        covariance = under_model(fit)
-    return Gaussian(fit.beta, problem.variable, covariance)
+        return _of_many(fit, None, np.zeros((fit.problem.size, 0)), centred)
+    return Gaussian(fit.beta, fit.problem.variable, under_model(fit))
 
 
 def under_model(fit: Approximation, centred: tuple[Centring, ...] = ()) -> FromPrecision:
@@ -78,8 +74,7 @@ def for_intervals(
         gradients = prior_gradients(problem, point.beta, fit.spreads.variance)
         factor = gradients.T * np.sqrt(of_log_variance)
     if not has_exact_errors(fit, units):
-        of_many = _of_many(fit, units, factor, centred)
-        return Gaussian(fit.beta, problem.variable, of_many, units.dof if units else np.inf)
+        return _of_many(fit, units, factor, centred)
     model = under_model(fit, tuple(each.mapped(problem.variable) for each in centred))
     if not units:
         return Gaussian(fit.beta, problem.variable, replace(model, factor=factor[:-1]))
@@ -102,8 +97,8 @@ def _robust(fit: Approximation, units: Units, model: FromPrecision, factor: Floa
 
 def _of_many(
     fit: Approximation, units: Units | None, gradients: Floats, centred: tuple[Centring, ...]
-) -> FromCovariance:
-    """The covariance of a large problem, scaled up by what `units` share."""
+) -> Gaussian:
+    """The covariance of a large problem, scaled by what `units` share."""
     problem = fit.problem
     if isinstance(fit.hessian, SkylineHessian):
         factor = np.hstack([fit.hessian.covariance_factor(), fit.hessian.solve(gradients)])
@@ -112,12 +107,28 @@ def _of_many(
         found = covariance_of_many(problem, fit.point.curvature, fit.precision, gradients)
     cell = found.cell
     assert cell is not None
-    if units:
-        scale = np.sqrt(design_effects(problem, fit.point, units))
-        found.factor[:] *= (sum_by(cell, scale) / np.bincount(cell))[:, None]
-        found = replace(found, local=csr_array(found.local * scale * scale[:, None]))
     for centring in centred:  # the items' own parts nearly cancel in a mean
         of_cells = centring.mapped(cell[problem.variable])
         for part in np.array_split(found.factor, _N_PARTS, axis=1):
             of_cells.apply(part)
-    return replace(found, factor=found.factor.astype(np.float32))
+    dof: Floats | float = np.inf
+    if units:
+        effect, dof = _design_effects(fit, units, found, cell)
+        scale = np.sqrt(effect)
+        found.factor[:] *= (sum_by(cell, scale) / np.bincount(cell))[:, None]
+        found = replace(found, local=csr_array(found.local * scale * scale[:, None]))
+    found = replace(found, factor=found.factor.astype(np.float32))
+    return Gaussian(fit.beta, problem.variable, found, dof)
+
+
+def _design_effects(
+    fit: Approximation, units: Units, model: FromCovariance, cell: Ints
+) -> tuple[Floats, Floats]:
+    """The factor on each variable's variance, and its degrees of freedom."""
+    effects = DesignEffects(fit, units)
+    _, of_estimate, dof = effects.by_variable()
+    shared = shared_variables(fit.problem)
+    for j in shared[~effects.is_habit[shared]].tolist():
+        covariance = (model.factor @ model.factor[cell[j]])[cell]
+        _, (of_estimate[j],), (dof[j],) = effects.of_variable(j, covariance)
+    return of_estimate, dof

@@ -42,8 +42,8 @@ def from_pairs(
     if np.any(dof != np.inf):  # a difference has the harmonic mean, weighted by the variances
         part = np.maximum(variance, _ROUNDING**2)
         of_pair = np.add.outer(part, part) / np.add.outer(part / dof, part / dof)
-        tail = scipy.special.stdtr(of_pair, -np.abs(lead))
-        lead = -np.sign(lead) * scipy.special.ndtri(tail)  # the normal lead with the same tail
+        tail = scipy.special.stdtr(of_pair[lead > 0], -lead[lead > 0])
+        lead[lead > 0] = -scipy.special.ndtri(tail)  # the normal lead with the same tail
     is_open = (component[:, None] == component) & ~np.eye(len(mean), dtype=bool)
     is_above = np.zeros_like(is_open)
     is_simulated = len(mean) <= _MOST_SIMULATED and is_open.any()

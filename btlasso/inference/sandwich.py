@@ -22,6 +22,7 @@ from .gaussian import FromPrecision, square_root
 from .habits import Habits
 from .newton import Point
 
+WHOLE = 0.99  # with this share of an estimate a group is fitted exactly, and shows no noise
 _FEW_UNITS = 5
 _MOST_TERMS = 20  # of a series, which then falls short only where a leverage is over 0.9
 _NUMBERS_AT_ONCE = 2_000_000
@@ -86,7 +87,7 @@ def share_of_few(problem: SmoothProblem, units: Units) -> Floats:
     for an item that one subject judged. From a handful of units on, that is left aside.
     """
     used, n_units = _n_units(problem, units)
-    n_units = np.where(_are_habits(problem, units, n_units), _FEW_UNITS, n_units)
+    n_units = np.where(are_habits(problem, units, n_units), _FEW_UNITS, n_units)
     if n_units[n_units > 0].min(initial=_FEW_UNITS) >= _FEW_UNITS:
         return np.zeros(len(used))
     fewest = np.where(used, n_units[problem.column], np.inf).min(axis=1)
@@ -103,13 +104,13 @@ def _n_units(problem: SmoothProblem, units: Units) -> tuple[Bools, Floats]:
     return used, np.min(by_grouping, axis=0)
 
 
-def _are_habits(problem: SmoothProblem, units: Units, n_units: Floats | None = None) -> Bools:
+def are_habits(problem: SmoothProblem, units: Units, n_units: Floats | None = None) -> Bools:
     """The variables that belong to no item, and rest on a single group."""
-    are_habits = np.zeros(problem.size, bool)
+    found = np.zeros(problem.size, bool)
     if units.groupings:
-        are_habits[problem.column[:, problem.side == SHARED]] = True
-        are_habits &= (_n_units(problem, units)[1] if n_units is None else n_units) == 1
-    return are_habits
+        found[problem.column[:, problem.side == SHARED]] = True
+        found &= (_n_units(problem, units)[1] if n_units is None else n_units) == 1
+    return found
 
 
 def hidden_shares(fit: Approximation, units: Units) -> Floats:
@@ -117,8 +118,12 @@ def hidden_shares(fit: Approximation, units: Units) -> Floats:
     hidden = share_of_few(fit.problem, units)
     if not len(fit.spreads.variance) or not fit.problem.prior.is_learnt.any():
         return hidden
-    leverage = fit.hessian.row_variances()[:, 0] * fit.point.curvature[:, 0, 0]
-    return np.clip(leverage, hidden, 1)
+    return np.clip(row_leverages(fit), hidden, 1)
+
+
+def row_leverages(fit: Approximation) -> Floats:
+    """How far each row's fitted η follows one comparison's own result."""
+    return fit.hessian.row_variances()[:, 0] * fit.point.curvature[:, 0, 0]
 
 
 def quadratic_forms(vectors: csr_array, matrix: Floats) -> Floats:
@@ -247,7 +252,7 @@ class Sandwich:
         return matrix, factor
 
     def _habits(self, problem: SmoothProblem) -> Habits | None:
-        if not (is_own := _are_habits(problem, self.units)[:-1]).any():
+        if not (is_own := are_habits(problem, self.units)[:-1]).any():
             return None
         return Habits.of(is_own, problem.information(self.fit.point.curvature, np.zeros(0)))
 
@@ -258,11 +263,11 @@ class Sandwich:
         """
         point, units = self.fit.point, self.units
         problem = _along(problem, point)
-        inverse_dof: Floats = np.zeros(len(response))
+        inverse: Floats = np.zeros(len(response))
         if units.groupings:
             habits = self._habits(problem)
             rest = habits.rest_of_responses(response) if habits else response
-            inverse_dof = self._inverse_dof_of_groups(problem, rest, model, total)
+            inverse = self._inverse_dof_of_groups(problem, rest, model, total)
         if units.pairs:
             scores = pair_scores(problem, point, units.pairs.sign)[:, :-1]
             if scores.shape[0] < scores.shape[1]:  # as beside thousands of judges
@@ -271,18 +276,17 @@ class Sandwich:
                 of_pairs = ((scores.T @ scores) @ response.T * response.T).sum(axis=0)
             own = np.maximum(units.pairs.variance * of_pairs, 0)
             share = own / np.maximum(np.maximum(total, own), 1e-300)
-            inverse_dof = (1 - share) ** 2 * inverse_dof + share**2 / units.pairs.dof
-        return 1 / np.clip(inverse_dof, 1e-9, 1)
+            inverse = (1 - share) ** 2 * inverse + share**2 / units.pairs.dof
+        return 1 / np.clip(inverse, 1e-9, 1)
 
     def _inverse_dof_of_groups(
         self, problem: SmoothProblem, response: Floats, model: Floats, total: Floats
     ) -> Floats:
         """For each estimate, 1/dof under the grouping that gives it the fewest."""
-        point, units, inverse_dof = self.fit.point, self.units, np.zeros(len(response))
+        point, units, inverse = self.fit.point, self.units, np.zeros(len(response))
         weights = [each.weight for each in self.residuals[: len(units.groupings)]]
         designs = {k: problem.matrix(k)[:, :-1] for k in np.unique(problem.predictor).tolist()}
-        # Satterthwaite's rule is too cautious where one group dominates, so the excess is capped.
-        excess = float(np.clip(np.median((total + 1e-300) / (model + 1e-300)) - 1, 0, 1))
+        typical = float(np.median((total + 1e-300) / (model + 1e-300)))
         step = 1 + _NUMBERS_AT_ONCE // max(len(problem.weight), len(units.row))
         for low in range(0, len(response), step):
             some = slice(low, low + step)
@@ -290,10 +294,12 @@ class Sandwich:
             for k, design in designs.items():
                 moves = design @ response[some].T
                 moves = problem.chain.of_odds(moves) if problem.chain else moves
-                by_row += np.abs(point.curvature[:, k, k, None]) * moves**2
-            by_grouping = [_inverse_dof(weight @ by_row, model[some], excess) for weight in weights]
-            inverse_dof[some] = np.max(by_grouping, axis=0)
-        return inverse_dof
+                moves *= moves  # in place, since fresh memory is the main cost
+                moves *= np.abs(point.curvature[:, k, k, None])
+                by_row += moves
+            by_grouping = [_inverse_dof_of_parts(w @ by_row, model[some], typical) for w in weights]
+            inverse[some] = np.max(by_grouping, axis=0)
+        return inverse
 
 
 def _along(problem: SmoothProblem, point: Point) -> SmoothProblem:
@@ -309,19 +315,24 @@ def pair_scores(problem: SmoothProblem, point: Point, sign: csr_array) -> csr_ar
     return sign @ row_scores(problem, point.curvature[:, :, 0] * problem.weight[:, None])
 
 
-def _inverse_dof(by_group: Floats, variance: Floats, excess: float) -> Floats:
-    """1/dof of a weighted mean, from each group's part in the model's variance of each estimate.
-
-    The typical `excess` over that variance comes from what a group's rows share, so it goes with
-    the square of the group's part (Imbens and Kolesár 2016).
-    """
+def _inverse_dof_of_parts(by_group: Floats, variance: Floats, typical: float) -> Floats:
     share = by_group / np.maximum(np.maximum(variance, by_group.sum(axis=0)), 1e-300)
-    share[share > 0.99] = 0.0  # what rests on one group has the model's own variance
-    squares = share**2 / np.maximum((share**2).sum(axis=0), 1e-300)
-    added = excess * share.sum(axis=0)
-    part = (share + added * squares) / (1 + added)
-    odds = part * share / (1 - share)
-    return (part**2 - odds**2).sum(axis=0) + odds.sum(axis=0) ** 2
+    share[share > WHOLE] = 0.0
+    return inverse_dof(share, share / (1 - share), typical)
+
+
+def inverse_dof(share: Floats | csr_array, odds: Floats | csr_array, typical: float) -> Floats:
+    """1/dof of some estimates, from each group's share of their variances under the model.
+
+    The shares and their `odds` go by (group, estimate). A `typical` sandwich is so many times that
+    variance. The excess comes from what a group's rows have in common, so it goes with the square
+    of the share (Imbens and Kolesár 2016).
+    """
+    # Satterthwaite's rule is too cautious where one group dominates, so the excess is capped.
+    added, squares = np.clip(typical - 1, 0, 1) * share.sum(axis=0), share**2
+    part = (share + squares * (added / np.maximum(squares.sum(axis=0), 1e-300))) / (1 + added)
+    odds = part * odds
+    return np.asarray((part**2 - odds**2).sum(axis=0) + odds.sum(axis=0) ** 2)
 
 
 def _nearest_variance(matrix: Floats, information: Floats) -> Floats:
@@ -338,21 +349,6 @@ def _nearest_variance(matrix: Floats, information: Floats) -> Floats:
     shift = from_top.max(initial=0) if values.sum() > 0 else 0.0
     root = metric @ vectors * np.sqrt(np.maximum(values - shift, 0))
     return root @ root.T
-
-
-def design_effects(problem: SmoothProblem, point: Point, units: Units) -> Floats:
-    """For each variable, how much groups and weights raise the variance of its item's score."""
-    if not units.groupings and units.importance is None:
-        return np.ones(problem.size)
-    n_items = problem.item.max() + 1
-    owner = np.where(problem.item == SHARED, n_items + np.arange(problem.size), problem.item)
-    of_owner = csr_array((np.ones(problem.size), (np.arange(problem.size), owner)))
-    scores = row_scores(problem.along(point.tangent), point.slope) @ of_owner
-    seen = np.zeros(scores.shape[1]) if units.groupings else units.by_row(2) @ scores**2
-    for sign, group in units.overlaps:
-        seen += sign * ((units.by_group(group) @ scores) ** 2).sum(axis=0)
-    effects = np.maximum(seen / np.maximum(units.by_row(1) @ scores**2, 1e-300), 1)[owner]
-    return np.where(_are_habits(problem, units), 1.0, effects)
 
 
 def redrawing_excess(fit: Approximation, units: Units) -> float:

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import btlasso as bt
-from benchmarks import pairings
+from benchmarks import large_groups, pairings
 from btlasso.families import paired_family
 from btlasso.inference.newton import evaluate
 
@@ -51,8 +51,8 @@ def test_subjects_who_repeat_each_answer_add_no_information(monkeypatch):
     treat_all_as_large(monkeypatch)
     found = model.fit(data).tidy()
     assert found["estimate"].to_numpy() == pytest.approx(exact["estimate"], abs=1e-3)
-    ratios = found["std_error"] / once["std_error"]
-    assert ratios.mean() == pytest.approx(1, abs=0.04) and ratios.between(0.88, 1.15).all()
+    assert (found["std_error"] / once["std_error"]).mean() == pytest.approx(1, abs=0.04)
+    assert found["std_error"].to_numpy() == pytest.approx(exact["std_error"], rel=0.025)
 
 
 def test_weights_cost_what_their_effective_sample_size_says(monkeypatch):
@@ -64,16 +64,66 @@ def test_weights_cost_what_their_effective_sample_size_says(monkeypatch):
     found = model.fit(data).tidy()
     assert found["estimate"].to_numpy() == pytest.approx(exact["estimate"], abs=1e-3)
     by_kish = plain["std_error"] * np.sqrt(np.mean(weight**2)) / weight.mean()
-    ratios = found["std_error"] / by_kish
-    assert ratios.mean() == pytest.approx(1, abs=0.04) and ratios.between(0.8, 1.2).all()
+    assert (found["std_error"] / by_kish).mean() == pytest.approx(1, abs=0.04)
+    assert found["std_error"].to_numpy() == pytest.approx(exact["std_error"], rel=0.025)
 
 
-def test_five_equal_subjects_give_four_degrees_of_freedom(monkeypatch):
+def test_five_subjects_give_the_degrees_of_freedom_of_the_exact_sandwich(monkeypatch):
+    data = read_varied(varied_frame(3, 1500, 60).assign(who=np.arange(1500) % 5), subject="who")
+
+    def quantiles():
+        table = bt.Model(POOLED).fit(data).tidy()
+        return ((table["upper"] - table["estimate"]) / table["std_error"]).to_numpy()
+
+    exact = quantiles()
     treat_all_as_large(monkeypatch)
-    frame = varied_frame(3, 1500, 60).assign(who=np.arange(1500) % 5)
-    table = bt.Model(POOLED).fit(read_varied(frame, subject="who")).tidy()
-    margins = (table["upper"] - table["estimate"]) / table["std_error"]
-    assert margins.to_numpy() == pytest.approx(stats.t.ppf(0.975, 4))
+    found = quantiles()
+    assert found == pytest.approx(exact, rel=0.03)
+    of_thresholds = found[:2]  # which have no prior
+    assert of_thresholds == pytest.approx(stats.t.ppf(0.975, 4), rel=0.03)
+
+
+def test_intervals_cover_where_each_of_many_items_has_three_judges(monkeypatch):
+    """Each judge has a batch of 20 items, and tastes of its own."""
+    treat_all_as_large(monkeypatch)
+    covered, _ = large_groups.coverage("three judges an item", 800, seed=0)
+    assert 0.94 < covered < 0.985
+
+
+def test_a_covariate_that_follows_the_items_has_the_error_of_the_exact_sandwich(monkeypatch):
+    model, data, _ = large_groups.simulate("judges' own slopes", 200, seed=0)
+    exact = model.fit(data).tidy().set_index("term").loc["Length", "std_error"]
+    treat_all_as_large(monkeypatch)
+    found = model.fit(data).tidy().set_index("term").loc["Length", "std_error"]
+    assert found == pytest.approx(exact, rel=0.06)
+
+
+@pytest.mark.parametrize("grouping", [{"subject": "judge"}, {"weight": "weight"}])
+def test_attack_and_defence_each_have_the_error_of_the_exact_sandwich(monkeypatch, grouping):
+    """The teams hardly differ in pace, whose tight prior must not hide the noise in strength."""
+    rng, n = np.random.default_rng(0), 5000
+    first, judge = rng.integers(100, size=n), rng.integers(15, size=n)
+    second = (first + rng.integers(1, 100, n)) % 100
+    strength = rng.normal(0, 0.15, 100) + rng.normal(0, 0.12, (15, 100))
+    lead = strength[judge, first] - strength[judge, second]
+    x, y = rng.poisson(1.3 * np.exp([lead, -lead]))
+    table = {"first": first, "second": second, "x": x, "y": y, "judge": judge}
+    frame = pd.DataFrame(table).assign(weight=rng.lognormal(0, 0.5, n))
+    data = bt.Comparisons.from_matches(frame, scores=("x", "y"), allow_repeats=True, **grouping)
+    exact = bt.GoalModel().fit(data).tidy().query("term in ('Attack', 'Defence')")
+    treat_all_as_large(monkeypatch)
+    found = bt.GoalModel().fit(data).tidy().loc[exact.index]
+    ratios = found["std_error"] / exact["std_error"]
+    assert ratios.mean() == pytest.approx(1, abs=0.02) and ratios.between(0.88, 1.12).all()
+
+
+def test_a_few_items_beside_many_judges_have_their_exact_errors(monkeypatch):
+    frame = varied_frame(3, 3000, 5).assign(many=[f"judge {row % 300}" for row in range(3000)])
+    model, data = bt.Model(*CASES["judges"]), read_varied(frame, allow_repeats=True)
+    exact = model.fit(data).ranking()
+    treat_all_as_large(monkeypatch)
+    found = model.fit(data).ranking()
+    assert found["std_error"].to_numpy() == pytest.approx(exact["std_error"], rel=0.01)
 
 
 def _exact_error(fit, a, b):
