@@ -35,7 +35,7 @@ WITH_MEMBERS = {"Comparisons", "Model", "Fit", "Path", "CrossValidation", "Boots
 WITH_MEMBERS |= {"GoalModel", "GoalFit", "Posterior", "Scoreboard", "Stack", "StackFit"}
 # What one part of the package calls on another.
 INTERNAL = {"schema", "title", "sections", "sampled", "fitter_for", "figure_sections", "spec"}
-INTERNAL |= {"slots", "groupings"}
+INTERNAL |= {"slots", "groupings", "has_own_margins"}
 PROPERTIES = (property, cached_property)
 
 

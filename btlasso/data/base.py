@@ -69,6 +69,13 @@ class BaseComparisons:
         return next(iter(self.groupings), None)
 
     @property
+    def has_own_margins(self) -> bool:
+        """Whether some row has a margin that no scores imply."""
+        if self.margin is None:
+            return False
+        return self.scores is None or bool(np.isnan(self.scores[~np.isnan(self.margin)]).any())
+
+    @property
     def subjects(self) -> tuple[str, ...] | None:
         """The names of the subjects, if they have any."""
         names = next((grouping.values for grouping in self.grouped_by.values()), None)
@@ -295,10 +302,7 @@ class BaseComparisons:
         for name in ("count", "weight", "neutral", "time"):
             if getattr(self, name) is not None:
                 columns[name] = getattr(self, name)
-        # Scores imply the margin, but joined data may have rows with a margin alone.
-        if self.margin is not None and (
-            self.scores is None or np.isnan(self.scores[~np.isnan(self.margin)]).any()
-        ):
+        if self.has_own_margins:
             columns["margin"] = self.margin
         if self.scores is not None:
             columns.update(zip(standard_columns("score", True), self.scores.T, strict=True))

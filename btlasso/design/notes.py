@@ -55,8 +55,7 @@ def _uneven(design: Design) -> list[str]:
 
 def _unused_margin(design: Design) -> list[str]:
     family = design.encoding.family
-    data = design.usable.data
-    if data.margin is None or data.scores is not None or family.has_unit or family.reads_scores:
+    if not design.usable.data.has_own_margins or family.has_unit or family.reads_scores:
         return []
     return [
         Message(

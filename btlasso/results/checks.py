@@ -98,7 +98,7 @@ class Checks(Estimated):
         if by == "item":
             names, owners = pd.Index(data.items), data.slots
         elif data.subject is not None:
-            names = pd.Index(data.subjects or range(data.subject.max() + 1))
+            names = pd.Index(next(iter(data.grouped_by.values())).values)
             owners = Slots(data.subject[None])
         else:
             raise DataError("the data does not say who compared; read it with ", Option("subject"))

@@ -235,3 +235,16 @@ def test_a_model_of_wins_says_that_it_leaves_the_margin_aside():
     for family, is_said in [("cumulative", True), ("normal", False)]:
         notes = bt.Model(bt.Abilities(), family=family).fit(data).notes
         assert any("only who won" in note for note in notes) == is_said
+
+
+def test_that_is_also_said_where_other_rows_have_scores():
+    games = {
+        "first": list("abc"),
+        "second": list("bca"),
+        "by": [3, -2, 5],
+        "x": [1, 0, 2],
+        "y": [0, 1, 2],
+    }
+    scored = bt.Comparisons.from_matches(games, scores=("x", "y"))
+    data = bt.concat([scored, bt.Comparisons.from_matches(games, margin="by")])
+    assert any("only who won" in note for note in bt.Model(bt.Abilities()).fit(data).notes)

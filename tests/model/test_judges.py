@@ -230,6 +230,13 @@ def test_clustering_by_judge_does_not_count_a_judges_noise_twice(fit):
     assert (fit.tests()["p_value"].tail(3) < 1e-3).all()
 
 
+def test_misfit_numbers_unnamed_subjects_as_the_data_does():
+    ratings = dict(zip("abc", np.random.default_rng(0).integers(1, 6, (3, 8)), strict=True))
+    data = bt.Comparisons.from_ratings(ratings, items=list("abc"))[9:]
+    table = bt.Model(bt.Abilities()).fit(data).misfit("subject")
+    assert set(table["subject"]) == set(data.to_frame()["subject"]) == {3, 4, 5, 6, 7}
+
+
 def test_misfit_ignores_the_habit_of_ties():
     votes, _, _ = panel(3, n_judges=40, n_each=100, bad=0.1, habits=0.0)
     rng = np.random.default_rng(0)
