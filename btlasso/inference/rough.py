@@ -1,4 +1,4 @@
-"""The mode under learnt spreads, to within a few percent and in as few rounds as will do.
+"""The mode under learnt spreads, roughly and in as few rounds as will do.
 
 A pilot needs no more, and every fold of every bootstrap draw has a pilot of its own.
 """
