@@ -39,14 +39,15 @@ def from_pairs(
     variance = covariance.diagonal()
     error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, _ROUNDING**2))
     lead = (mean[:, None] - mean).round(9) / error
-    if np.any(dof != np.inf):  # a difference has the harmonic mean, weighted by the variances
-        part = np.maximum(variance, _ROUNDING**2)
-        of_pair = np.add.outer(part, part) / np.add.outer(part / dof, part / dof)
-        tail = scipy.special.stdtr(of_pair[lead > 0], -lead[lead > 0])
-        lead[lead > 0] = -scipy.special.ndtri(tail)  # the normal lead with the same tail
     is_open = (component[:, None] == component) & ~np.eye(len(mean), dtype=bool)
     is_above = np.zeros_like(is_open)
     is_simulated = len(mean) <= _MOST_SIMULATED and is_open.any()
+    if np.any(dof != np.inf) and is_open.any():
+        # At most half of the pairs close, so only the leads between these two are in doubt.
+        holm = (1 - level) / is_open.sum()
+        least = 0.0 if is_simulated else -scipy.special.ndtri(2 * holm)
+        in_doubt = (lead > least) & (lead < -scipy.special.stdtrit(np.min(dof), holm / 2))
+        lead[in_doubt] = _as_normal(lead[in_doubt], np.argwhere(in_doubt).T, variance, dof)
     simulated = _simulation(covariance, error, is_open, level) if is_simulated else None
     while is_open.any():
         tail = (1 - level) / is_open.sum()
@@ -60,6 +61,16 @@ def from_pairs(
     tier = _tiers(component, lambda start, item: is_apart[start:item, item].any())
     size = np.bincount(component)[component]
     return RankBounds(1 + is_above.sum(axis=0), size - is_above.sum(axis=1), tier)
+
+
+def _as_normal(lead: Floats, pairs: Ints, variance: Floats, dof: Floats | float) -> Floats:
+    """The normal leads with the same tails as these of Student's t.
+
+    A difference has the harmonic mean of the degrees of freedom, weighted by the variances.
+    """
+    part = np.maximum(variance, _ROUNDING**2)
+    of_pair = part[pairs].sum(axis=0) / (part / dof)[pairs].sum(axis=0)
+    return -scipy.special.ndtri(scipy.special.stdtr(of_pair, -lead))
 
 
 def _simulation(

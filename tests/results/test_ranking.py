@@ -76,6 +76,22 @@ def test_equal_errors_give_tukeys_bound(factor, upper):
     assert ranks.from_pairs(mean, np.eye(12), np.zeros(12, int), 0.95).upper[0] == upper
 
 
+@pytest.mark.parametrize("spread", [1, 4, 30])
+def test_many_items_with_few_degrees_of_freedom_give_holms_t_tests(spread):
+    rng, n = np.random.default_rng(0), 320
+    mean = -np.sort(rng.normal(0, spread, n))
+    variance, dof = rng.uniform(0.05, 0.5, n), rng.uniform(4, 200, n)
+    of_pair = np.add.outer(variance, variance)
+    pairs_dof = of_pair / np.add.outer(variance / dof, variance / dof)
+    p = stats.t.sf(np.subtract.outer(mean, mean) / np.sqrt(of_pair), pairs_dof)
+    ordered = np.sort(p[~np.eye(n, dtype=bool)])
+    is_above = p < ordered[np.argmax(ordered > 0.05 / np.arange(len(ordered), 0, -1))]
+    bounds = ranks.from_pairs(mean, np.diag(variance), np.zeros(n, int), 0.95, dof)
+    assert is_above.any()
+    assert (bounds.lower == 1 + is_above.sum(axis=0)).all()
+    assert (bounds.upper == n - is_above.sum(axis=1)).all()
+
+
 def test_the_coarse_bounds_count_the_intervals_that_do_not_overlap():
     rng, component = np.random.default_rng(0), np.repeat([0, 1, 2], [30, 8, 2])
     mean = np.concatenate([-np.sort(rng.normal(0, 6, n)) for n in (30, 8, 2)])
