@@ -53,6 +53,16 @@ def races(n_items, n_contests, size):
     return bt.Comparisons.from_rankings(pd.DataFrame(table).assign(contest=contest))
 
 
+def teams(n_players, n_rows, size):
+    rng = np.random.default_rng(1000)
+    player = np.array([rng.choice(n_players, 2 * size, replace=False) for _ in range(n_rows)])
+    lead = rng.normal(0, 0.7 / size**0.5, n_players)[player] @ np.repeat([1, -1], size)
+    player = np.where((lead > rng.logistic(size=n_rows))[:, None], player, player[:, ::-1])
+    table = pd.DataFrame(player).add_prefix("slot ")
+    sides = list(table.columns[:size]), list(table.columns[size:])
+    return bt.Comparisons.from_wins(table, *sides, allow_repeats=True)
+
+
 def by_judge(data):
     frame = data.to_frame()
     return bt.Comparisons.from_matches(
@@ -68,6 +78,12 @@ DEFAULT = ranked(bt.Model(bt.Abilities()))
 FREE = ranked(bt.Model(bt.Abilities(pool=False)))
 DRIFT = ranked(bt.Model(bt.Abilities(drift=True)))
 BIASES = ranked(bt.Model(bt.Order(), bt.Abilities(), bt.OrderEffect("judge", pool=True)))
+HABITS = ranked(
+    bt.Model(
+        bt.Abilities(), bt.TieEffect("judge", pool=True), bt.Discrimination("judge", pool=True)
+    )
+)
+MARGINS = ranked(bt.Model(bt.Abilities(), family="normal"))
 GOALS, DRIFTING_GOALS = ranked(bt.GoalModel()), ranked(bt.GoalModel(drift=True))
 # Both sides of each switch: dense Hessians, ranks from all pairs, and exact errors.
 ITEMS = [20, 100, 200, 300, 400, 500, 690, 720, 1000, 1490, 1510, 2000, 2100, 4900, 5100, 20_000]
@@ -79,6 +95,10 @@ def fused(data):
     return bt.Model(bt.Abilities(fuse=True)).path(data, progress=False)
 
 
+def chosen(data):
+    return bt.Model(bt.Abilities(fuse=True)).cv(data, n_jobs=1, progress=False).ranking()
+
+
 # Maximum likelihood has no errors past 5,000 items, so that is other work.
 # Title: the work, the sizes, and the data of a size.
 SWEEPS = {
@@ -87,6 +107,11 @@ SWEEPS = {
     "Items, fused path": (fused, [5, *ITEMS[:-1]], lambda n: games(n, 20 * n)),
     "Items, drift": (DRIFT, [2, 6, 7, 20, 200, 2000], lambda n: games(n, 150 * n, 300)),
     "Items, goals": (GOALS, [n // 2 for n in ITEMS], lambda n: games(n, 20 * n, goals=True)),
+    "Items, margins": (MARGINS, ITEMS, lambda n: games(n, 20 * n, goals=True)),
+    "Items, doubles": (DEFAULT, ITEMS, lambda n: teams(n, 10 * n, 2)),
+    "Items, races": (DEFAULT, ITEMS, lambda n: races(n, 4 * n, 5)),
+    "Items, 50 subjects": (DEFAULT, ITEMS, lambda n: by_judge(games(n, 20 * n, 1, 50))),
+    "Items, cross-validated": (chosen, [5, *ITEMS[:-3]], lambda n: games(n, 20 * n)),
     "Rows, default": (DEFAULT, ROWS, lambda n: games(200, n)),
     "Rows, fused path": (fused, ROWS, lambda n: games(200, n)),
     "Rows, drift": (DRIFT, ROWS, lambda n: games(200, n, 300)),
@@ -99,6 +124,13 @@ SWEEPS = {
     "Entrants, of 3,000 items": (DEFAULT, [3, 30, 300, 3000], lambda n: races(3000, 100, n)),
     "Judges' biases, 5 items": (BIASES, ITEMS, lambda n: games(5, 20 * n, 1, n)),
     "Judges' biases, 50 items": (BIASES, ITEMS, lambda n: games(50, 20 * n, 1, n)),
+    "Judges' habits": (HABITS, ITEMS, lambda n: games(50, 20 * n, 1, n, goals=True)),
+    "Judges' habits, as subjects too": (
+        HABITS,
+        ITEMS,
+        lambda n: by_judge(games(50, 20 * n, 1, n, goals=True)),
+    ),
+    "Players a side": (DEFAULT, [1, 2, 5, 11, 30, 100], lambda n: teams(1000, 3000, n)),
     "Judges as subjects": (DEFAULT, ITEMS, lambda n: by_judge(games(50, 20 * n, 1, n))),
 }
 

@@ -172,7 +172,7 @@ def approximate(
 
 def _starts_itemwise(problem: SmoothProblem) -> bool:
     """Whether dense rounds are so costly, and itemwise ones so close, that those go first."""
-    is_plain = not (problem.is_curved or problem.has_partners or problem.prior.opponents)
+    is_plain = problem.sums is None and not problem.prior.opponents
     is_costly = problem.size**3 > _ENTRY_COST * problem.column.size + _FIXED_COST
     return is_plain and is_costly and is_dense(problem) and not problem.is_knot.any()
 

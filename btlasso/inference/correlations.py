@@ -34,6 +34,7 @@ _MORE_WHOLE = 3  # whole draws are noisier, so there are so many times more
 _ALL_DIRECTIONS = 200  # with up to so many cells, nothing is drawn
 # Rows are taken in parts, as each needs room for all columns: so many parts, but none smaller.
 _N_PARTS, _SMALLEST_PART = 32, 2**16
+_SMALLEST_OF_CONTESTS = 2**13  # every product passes over these, so their room should be reused
 _ACCURACY = 0.03  # of a solve, in any one direction
 
 
@@ -167,7 +168,8 @@ class _Root(NamedTuple):
 
 def _roots(problem: SmoothProblem, curvature: Floats) -> Iterator[_Root]:
     n_rows, chain = len(curvature), problem.chain
-    starts = np.arange(0, n_rows, max(n_rows // _N_PARTS // 4 * 4, _SMALLEST_PART))
+    smallest = _SMALLEST_OF_CONTESTS if chain else _SMALLEST_PART
+    starts = np.arange(0, n_rows, max(n_rows // _N_PARTS // 4 * 4, smallest))
     if chain:
         starts = np.unique(np.searchsorted(contest := chain.contest, contest[starts]))
     for low, high in pairwise([*starts, n_rows]):

@@ -22,9 +22,8 @@ from .skyline import SkylineHessian
 from .spreads import Hyperprior, prior_gradients
 
 LARGEST_EXACT = 5_000
-# Its time grows with the cube of the size, so under a prior it is used beyond this only for pairs'
-# effects, which have no approximation.
-_QUICKLY_EXACT = 1_500
+# Its time grows with the cube of the size, so where an approximation exists it stops at these.
+_QUICKLY_EXACT, _QUICKLY_EXACT_SANDWICH = 1_500, 700
 # A log σ² is never taken to be less certain than this, as its effect on β is far from linear then.
 _WIDEST_LOG_VARIANCE = 2.0
 _N_PARTS = 6  # of a factor's columns, which centring gathers once for each date
@@ -40,8 +39,10 @@ def is_exact(fit: Approximation) -> bool:
 
 def has_exact_errors(fit: Approximation, units: Units | None) -> bool:
     """Whether `for_intervals` works out the whole covariance."""
-    is_needed = bool(units and units.pairs) or not fit.problem.prior.is_learnt.any()
-    return is_exact(fit) and (is_needed or fit.problem.size <= _QUICKLY_EXACT)
+    if (units and units.pairs) or not fit.problem.prior.is_learnt.any():  # only it will do
+        return is_exact(fit)
+    largest = _QUICKLY_EXACT_SANDWICH if units else _QUICKLY_EXACT
+    return is_exact(fit) and fit.problem.size <= largest
 
 
 def for_forecasts(fit: Approximation, centred: tuple[Centring, ...]) -> Gaussian:
