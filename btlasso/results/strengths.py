@@ -96,8 +96,10 @@ class Strengths:
             matrix = local.toarray() + factor @ factor.T
         else:
             matrix = posterior.between_sums(column, value)
-        matrix += np.diag(self.unseen[among])
-        return self._centred(self._centred(matrix).T) if isinstance(among, slice) else matrix
+        matrix[np.diag_indices_from(matrix)] += self.unseen[among]
+        if self._is_recentred and isinstance(among, slice):
+            return self._centred(self._centred(matrix).T)
+        return matrix
 
     def _centred(self, values: Floats) -> Floats:
         return centred(values, self.component) if self._is_recentred else values
