@@ -14,9 +14,16 @@ from ..arrays import Floats
 from ..problem.smooth import as_sparse
 from .approximation import Approximation
 from .itemwise import ItemwiseHessian
-from .sandwich import WHOLE, Units, are_habits, inverse_dof, row_leverages, row_scores
-
-_MOST_DOF = 1e9
+from .sandwich import (
+    MOST_DOF,
+    WHOLE,
+    Units,
+    are_habits,
+    as_dof,
+    inverse_dof,
+    row_leverages,
+    row_scores,
+)
 
 
 class Effects(NamedTuple):
@@ -50,7 +57,7 @@ class DesignEffects:
         found = [self._along(*self._by_row(directions[:, part]), variance[part]) for part in parts]
         of_score, of_estimate, dof = np.hstack(found)[:, direction]
         of_score[self.is_habit] = of_estimate[self.is_habit] = 1.0
-        dof[self.is_habit] = _MOST_DOF
+        dof[self.is_habit] = MOST_DOF
         # Much of the doubt about one date is in the walk, which quiet rows do nothing to lessen.
         return Effects(of_score, np.maximum(of_estimate, problem.is_knot), dof)
 
@@ -107,5 +114,5 @@ class DesignEffects:
         of_estimate = np.where(has_rows, 1 + (seen - of_rows) / variance, 1.0)
         typical = float(np.median(of_estimate[has_rows])) if has_rows.any() else 1.0
         inverses = [inverse_dof(*each, typical) for each in leverages[: len(units.groupings)]]
-        dof = 1 / np.max([np.full(len(seen), 1 / _MOST_DOF), *inverses], axis=0).clip(max=1)
+        dof = as_dof(np.max([np.zeros(len(seen)), *inverses], axis=0))
         return Effects(seen / of_rows, of_estimate, dof)

@@ -23,6 +23,7 @@ from .habits import Habits
 from .newton import Point
 
 WHOLE = 0.99  # with this share of an estimate a group is fitted exactly, and shows no noise
+MOST_DOF = 1e9
 _FEW_UNITS = 5
 _MOST_TERMS = 20  # of a series, which then falls short only where a leverage is over 0.9
 _NUMBERS_AT_ONCE = 2_000_000
@@ -277,7 +278,7 @@ class Sandwich:
             own = np.maximum(units.pairs.variance * of_pairs, 0)
             share = own / np.maximum(np.maximum(total, own), 1e-300)
             inverse = (1 - share) ** 2 * inverse + share**2 / units.pairs.dof
-        return 1 / np.clip(inverse, 1e-9, 1)
+        return as_dof(inverse)
 
     def _inverse_dof_of_groups(
         self, problem: SmoothProblem, response: Floats, model: Floats, total: Floats
@@ -313,6 +314,11 @@ def _along(problem: SmoothProblem, point: Point) -> SmoothProblem:
 def pair_scores(problem: SmoothProblem, point: Point, sign: csr_array) -> csr_array:
     """How the gradient moves with each pair's own effect, as (pair, variable)."""
     return sign @ row_scores(problem, point.curvature[:, :, 0] * problem.weight[:, None])
+
+
+def as_dof(inverse: Floats) -> Floats:
+    """Degrees of freedom from their inverses: at least 1, and finite."""
+    return 1 / np.clip(inverse, 1 / MOST_DOF, 1)
 
 
 def _inverse_dof_of_parts(by_group: Floats, variance: Floats, typical: float) -> Floats:
