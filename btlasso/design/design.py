@@ -19,7 +19,7 @@ from ..ties import FIXED
 from .assembly import build_problem, magnitudes, row_entries, starting_values
 from .contests import in_order_of_places
 from .encoding import Block, Encoding
-from .layout import encode
+from .layout import check_limits, encode
 from .measures import goals_per_proxy
 from .population import Population, decide
 from .priors import Pooling, build_pooling, hidden_ties
@@ -162,6 +162,7 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
 
     With `unbounded`, abilities that leave the choice open are pooled on any schedule.
     """
+    check_limits(rows, penalised=penalised)
     population = decide(rows, penalised=penalised, unbounded=unbounded)
     encoding = encode(rows, population, penalised=penalised)
     found = row_entries(encoding, rows)

@@ -46,13 +46,16 @@ class _Extent(NamedTuple):
     n_touched: int  # the blocks that each row touches
 
 
+def check_limits(rows: UsedRows, *, penalised: bool) -> None:
+    """Refuse what cannot fit whatever the prior and the scaling, which are costly to find."""
+    _check_items(rows.spec, rows.data, penalised)
+    _check_size(rows, list(_least_extents(rows.spec, rows.data, penalised)), penalised, thin=False)
+
+
 def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encoding:
     """Lay out the coefficients, and learn the scaling of the covariates."""
     spec, data, thin = rows.spec, rows.data, population.schedule is not None
     n_items = len(data.items)
-    _check_items(spec, data, penalised)
-    # Scaling is costly, so what cannot fit in any case is refused before it.
-    _check_size(rows, list(_least_extents(spec, data, penalised)), penalised, thin)
     if not data.schema.has_names and any(term.per_item for term in spec.terms):
         raise ModelError(
             "profiles have no names, so no term can have an effect for each item; use only ",
@@ -90,8 +93,7 @@ def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encodi
     encoding = Encoding(spec, items, component, data.levels, tuple(blocks), size + 1, schema, knots)
     if rows.family.has_unit:
         encoding = replace(encoding, noise=first_noise(rows.family, data, rows.weight))
-    if scaler:  # without covariates, the first check was exact
-        _check_size(rows, list(_extents(encoding)), penalised, thin)
+    _check_size(rows, list(_extents(encoding)), penalised, thin)
     return encoding
 
 

@@ -283,6 +283,13 @@ def test_a_model_past_a_limit_is_refused_before_it_takes_memory(
         tracemalloc.stop()
 
 
+def test_a_model_past_a_limit_is_refused_before_its_schedule_is_studied(monkeypatch):
+    monkeypatch.setattr("btlasso.design.design.decide", None)
+    monkeypatch.setattr("btlasso.design.layout.MAX_COEFFICIENTS", 3)
+    with pytest.raises(bt.LimitError, match="coefficients, past the limit"):
+        bt.Model(bt.Abilities()).fit(read(random_frame(8)))
+
+
 def test_cvxpy_refuses_more_pairs_than_it_can_hold():
     ring = pd.DataFrame({"winner": np.arange(1500), "loser": np.roll(np.arange(1500), 1)})
     with pytest.raises(bt.LimitError, match="1,124,250 pairs"):
