@@ -13,10 +13,11 @@ import scipy
 
 from ..arrays import Bools, Floats, Ints
 from ..choices import SEED
+from ..compiling import kernel
 
 MOST_PAIRED = 2_000  # items; for more, a table of all pairs is slow
 _MOST_SIMULATED = 300  # items; for more, the simulated bound is hardly below Holm's
-_N_DRAWS, _LEADS_AT_ONCE = 4_000, 100_000
+_N_DRAWS = 4_000
 _ROUNDING = 1e-9
 
 
@@ -37,8 +38,12 @@ def from_pairs(
 ) -> RankBounds:
     """Test each difference against its own error, stepping down as Romano and Wolf (2005) do."""
     variance = covariance.diagonal()
-    error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, _ROUNDING**2))
-    lead = (mean[:, None] - mean).round(9) / error
+    error, lead = variance[:, None] + variance, mean[:, None] - mean
+    # In place, since most of the time would go to getting fresh memory.
+    error -= covariance
+    error -= covariance
+    np.sqrt(np.maximum(error, _ROUNDING**2, out=error), out=error)
+    np.divide(lead.round(9, out=lead), error, out=lead)
     is_open = (component[:, None] == component) & ~np.eye(len(mean), dtype=bool)
     is_above = np.zeros_like(is_open)
     is_simulated = len(mean) <= _MOST_SIMULATED and is_open.any()
@@ -84,31 +89,45 @@ def _simulation(
     # Items that are equal by construction differ only by rounding, which is no evidence.
     weight = np.where(is_pair & (error > 1e-6 * error.max()), 1 / error, 0).astype(np.float32)
 
-    def best_leads(draw: Ints, item: Ints, weights: Floats) -> Floats:
-        leads = draws[draw, item, None] - draws[draw]
-        leads *= weights[item]
-        return leads.max(axis=1)
+    def largest_leads(draw: Ints, item: Ints, weights: Floats) -> Floats:
+        bits = np.empty(len(draw), np.int32)
+        _fill_largest_leads(draws, draw, item, weights, bits)
+        return bits.view(np.float32)
 
     # No difference has an error below the sum of its two items' `least`.
     least = (np.sqrt(np.maximum(covariance.diagonal(), 0)) + 1e-6 * error.max()).astype(np.float32)
     least /= max((weight * np.add.outer(least, least)).max(), _ROUNDING)
     # Each draw's likeliest leader gives a floor. It stays below the quantile, since at most half of
     # the pairs close, and only the few items that can pass it need be looked at.
-    likeliest = best_leads(np.arange(_N_DRAWS), (draws / least).argmax(axis=1), weight)
+    likeliest = largest_leads(np.arange(_N_DRAWS), (draws / least).argmax(axis=1), weight)
     floor = np.quantile(likeliest, level**3, method="lower")
     draw, item = np.nonzero(draws - floor * least > (draws + floor * least).min(axis=1)[:, None])
 
     def tail(is_open: Bools) -> float:
         nonlocal draw, item
-        weights, n_parts = weight * is_open, 1 + len(draw) * len(weight) // _LEADS_AT_ONCE
-        parts = zip(np.array_split(draw, n_parts), np.array_split(item, n_parts), strict=True)
-        leads = np.concatenate([best_leads(*part, weights) for part in parts])
+        leads = largest_leads(draw, item, weight * is_open)
         largest = np.full(_N_DRAWS, floor)
         np.maximum.at(largest, draw, leads)
         draw, item = draw[leads > floor], item[leads > floor]  # as pairs close, leads only fall
         return float(scipy.special.ndtr(-float(np.quantile(largest, level, method="higher"))))
 
     return tail
+
+
+@kernel
+def _fill_largest_leads(draws: Floats, draw: Ints, item: Ints, weight: Floats, out: Ints) -> None:
+    """For some items in some draws, the largest weighted lead over another item, or else 0.
+
+    It gives the bits of each float32. Those of positive ones are in order, and as integers their
+    maximum vectorises.
+    """
+    for k in range(len(draw)):
+        values, weights, largest = draws[draw[k]], weight[item[k]], np.int32(0)
+        own = values[item[k]]
+        for other in range(len(values)):
+            lead = np.float32((own - values[other]) * weights[other])
+            largest = max(largest, lead.view(np.int32))
+        out[k] = largest
 
 
 def from_intervals(

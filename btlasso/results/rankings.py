@@ -332,7 +332,7 @@ def _rank_bounds(
     order = np.lexsort((-strength.round(9), strengths.component))
     mean, component, dof = mean[order], strengths.component[order], dof[order]
     if len(order) <= ranks.MOST_PAIRED:
-        covariance = strengths.covariance(posterior).take(order, axis=0).take(order, axis=1)
+        covariance = strengths.covariance(posterior, order)
         bounds = ranks.from_pairs(mean, covariance, component, level, dof)
     else:
         bounds = ranks.from_intervals(mean, variance[order], component, level, dof)
