@@ -1,6 +1,6 @@
 """Sweep each size over three orders of magnitude, and across every switch between methods.
 
-    python benchmarks/sweep.py [PATTERN]
+    python -m benchmarks.sweep [PATTERN]
 
 It prints the processor seconds from `Comparisons` to a ranking with errors, for the sweeps whose
 titles hold the pattern. It fails if any input takes more than twice as long as a larger one, and
@@ -13,8 +13,11 @@ import time
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import btlasso as bt
+
+from . import pairings
 
 MOST_RATIO, NOTICEABLE = 2, 0.1
 REPEATING = 0.5  # seconds; quicker work is run up to five times, and any other twice
@@ -63,6 +66,24 @@ def teams(n_players, n_rows, size):
     return bt.Comparisons.from_wins(table, *sides, allow_repeats=True)
 
 
+def scheduled(schedule, kind="binary", **sizes):
+    played = schedule(np.random.default_rng(1000), pairings.PLAYS[kind], **sizes)
+    return pairings.comparisons(played, kind)
+
+
+def regions(n_items, kind="binary"):
+    """Regions of 10, with one game across for every four items."""
+    sizes = {"n_regions": max(n_items // 10, 2), "size": 10, "n_across": n_items // 4}
+    return scheduled(pairings.regions, kind, gap=30 / n_items, **sizes)
+
+
+def repeated(rng, play, n_items):
+    """Each item plays eight games against each of about eight random opponents."""
+    first = np.arange(4 * n_items) % n_items
+    pairs = np.column_stack([first, (first + rng.integers(1, n_items, len(first))) % n_items])
+    return pairings.fixed(rng, play, rng.normal(0, 0.7, n_items), pairs.repeat(8, axis=0))
+
+
 def by_judge(data):
     frame = data.to_frame()
     return bt.Comparisons.from_matches(
@@ -86,7 +107,7 @@ HABITS = ranked(
 MARGINS = ranked(bt.Model(bt.Abilities(), family="normal"))
 GOALS, DRIFTING_GOALS = ranked(bt.GoalModel()), ranked(bt.GoalModel(drift=True))
 # Both sides of each switch: dense Hessians, ranks from all pairs, and exact errors.
-ITEMS = [20, 100, 200, 300, 400, 500, 690, 720, 1000, 1490, 1510, 2000, 2100, 4900, 5100, 20_000]
+ITEMS = [20, 100, 200, 290, 340, 400, 500, 690, 720, 1000, 1500, 2000, 2100, 4900, 5100, 20_000]
 DATES = [10, 20, 45, 55, 100, 170, 200, 340, 360, 990, 1010, 3000, 10_000]
 ROWS = [1000, 3000, 10_000, 100_000, 1_000_000]
 
@@ -103,6 +124,13 @@ def chosen(data):
 # Title: the work, the sizes, and the data of a size.
 SWEEPS = {
     "Items, default": (DEFAULT, ITEMS, lambda n: games(n, 20 * n)),
+    "Items, four games each": (DEFAULT, ITEMS, lambda n: games(n, 2 * n)),
+    "Items, Swiss rounds": (DEFAULT, ITEMS, lambda n: scheduled(pairings.swiss, n_items=n)),
+    "Items, near opponents": (DEFAULT, ITEMS[1:], lambda n: scheduled(pairings.nearby, n_items=n)),
+    "Items, a ladder": (DEFAULT, ITEMS, lambda n: scheduled(pairings.ladder, n_items=n)),
+    "Items, repeated pairs": (DEFAULT, ITEMS, lambda n: scheduled(repeated, n_items=n)),
+    "Items, regions": (DEFAULT, ITEMS, regions),
+    "Items, goals in regions": (GOALS, [n // 2 for n in ITEMS], lambda n: regions(n, "goals")),
     "Items, maximum likelihood": (FREE, ITEMS[:-2], lambda n: games(n, 20 * n)),
     "Items, fused path": (fused, [5, *ITEMS[:-1]], lambda n: games(n, 20 * n)),
     "Items, drift": (DRIFT, [2, 6, 7, 20, 200, 2000], lambda n: games(n, 150 * n, 300)),
@@ -156,6 +184,7 @@ def sweep(title):
 
 
 if __name__ == "__main__":
+    threadpool_limits(1)  # idle threads would count as processor time
     titles = [title for title in SWEEPS if re.search("".join(sys.argv[1:]), title)]
     if cliffs := [title for title in titles if sweep(title)]:
         sys.exit(f"a smaller input takes over twice as long as a larger one in: {cliffs}")

@@ -206,6 +206,9 @@ PAIR_EFFECT_LEVEL = 0.05
 # Where a few large pairs decide the estimates that test is weak, so they also count if they add
 # this share to a typical variance, and there are so many pairs beyond those that the fit takes up.
 LARGE_SHARE, ENOUGH_PAIRS = 0.5, 15
+# Over thousands of pairs the test also finds the slight error of its own approximations. Effects
+# that add less than this share would change no interval, and cost a whole covariance.
+SMALL_SHARE = 0.05
 
 
 # 8. Judges

@@ -68,7 +68,9 @@ def _pair_spread(model: FusedModel) -> float:
 def _ability_spread(model: FusedModel) -> Floats | None:
     design, base, (name,) = model.design, model.base.fit, Abilities.names
     pooling, is_whole = design.pooling, not design.penalised and design.usable.decay is None
-    if name not in pooling.names or not is_whole or isinstance(base.hessian, ItemwiseHessian):
+    if name not in pooling.names or not is_whole:
+        return None
+    if design.spec.drifts and isinstance(base.hessian, ItemwiseHessian):  # it takes many refits
         return None
     spread = pooling.names.index(name)
     if base.spreads.information(pooling.hyperprior)[spread] >= VAGUE:

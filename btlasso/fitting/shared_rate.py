@@ -22,7 +22,7 @@ from ..design.goal_terms import TEAM_SHARED
 from ..families.goals.bivariate import SHARED_RATE
 from ..inference.approximation import Approximation, approximate
 from ..inference.dense import DenseHessian
-from ..inference.newton import hessian, is_dense
+from ..inference.newton import LARGEST_DENSE, hessian
 from ..inference.spreads import Hyperprior
 from ..problem.prior import KNOWN
 from ..problem.smooth import SmoothProblem
@@ -141,7 +141,7 @@ def _likelihood(fit: Approximation, pair: Ints) -> _Likelihood:
     # The table goes on as its last step does. That far out, a higher rate only adds goals.
     table[:, -1] = table[:, -2] - spacing * by_pair.sum(axis=1)
     now = sum_by(pair, shared) / np.bincount(pair)
-    if not is_dense(problem):  # take attack and defence to make up for all of the rise
+    if problem.size > LARGEST_DENSE:  # take attack and defence to make up for all of the rise
         return _Likelihood(table, spacing, now, 0 * now, 0 * now, np.zeros((len(now), 0)))
 
     # The information on the means is that of a normal pair with the same covariance matrix.

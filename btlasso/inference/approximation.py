@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..problem.smooth import SmoothProblem
-from .itemwise import ItemwiseHessian
 from .newton import (
     Hessian,
     Point,
@@ -32,9 +31,6 @@ _SHORT_STEP, _LONGEST_STRIDE = 0.5, 2.0  # of a log σ², and as a multiple of t
 # The accuracy of a step. The gap between two regions shows in so few rows that only a fine step
 # finds it, and only the abilities show its move. They must settle too, within a looser tolerance.
 _ROUGH, _FINE, _LOOSER = 0.2, 0.003, 5.0
-# Where a dense round costs more than an itemwise one, those go first, until this little moves or
-# for so many rounds. They cost so much for each entry and in all, where a dense one costs size³.
-_NEARLY_SETTLED, _MOST_ITEMWISE, _ENTRY_COST, _FIXED_COST = 0.003, 20, 1e3, 3e7
 # From this mean variance of η on, the sites depend on the spreads. A second fit, with the spreads'
 # variances raised by the factor `_NUDGE`, measures how much.
 _WIDE_ROWS, _NUDGE = 0.5, 1.1
@@ -102,8 +98,7 @@ def approximate(
     n_nodes, damping, moves = 0, _DAMPING, np.zeros_like(point.eta)
     stride: Floats = np.ones(len(variance))
     step = np.zeros(len(variance))
-    starts_itemwise = hyperprior is not None and _starts_itemwise(problem)
-    accuracy, steps = _FINE if is_dense(problem) and not starts_itemwise else _ROUGH, MeanSteps()
+    accuracy, steps = _FINE if is_dense(problem) else _ROUGH, MeanSteps()
     # With no sites or messages to settle too, short steps can follow the secant.
     is_smooth = is_dense(problem) and problem.sums is None and not propagate
     secant_below = _SHORT_STEP if is_smooth else 0.0
@@ -113,11 +108,7 @@ def approximate(
         problem, precision = problem.along(point.tangent), problem.prior.precision(variance)
         gradient = problem.gradient(point.beta, point.slope, precision)
         curvature = point.curvature if n_nodes else guarded_curvature(point, moves)
-        earlier = system if isinstance(system, ItemwiseHessian) else None
-        if starts_itemwise and accuracy == _ROUGH and n_rounds < _MOST_ITEMWISE:
-            system = ItemwiseHessian(problem, curvature, precision, earlier)
-        else:
-            system = hessian(problem.stiffened(point.slope), curvature, precision, system)
+        system = hessian(problem.stiffened(point.slope), curvature, precision, system)
         direction = steps.step(point, system, gradient, problem, precision, accuracy)
         before = point.eta
         if has_sites := n_nodes > 0:
@@ -134,19 +125,19 @@ def approximate(
         unsettled = np.sqrt(np.vdot(moves, moves) / len(moves)) * _DAMPING / damping
         if hyperprior:
             proposed = spreads.step(hyperprior)
-            # Turning dense changes what is proposed, whatever the last step did.
-            if earlier is None or isinstance(system, ItemwiseHessian):
-                stride = next_stride(stride, step, proposed, secant_below)
+            stride = next_stride(stride, step, proposed, secant_below)
             step = stride * proposed
             unsettled = max(unsettled, spreads.size_of(step, hyperprior))
         if problem.prior.opponents:
             abilities = problem.prior.one[problem.prior.leaning]
             unsettled = max(unsettled, np.std(direction[abilities]) / _LOOSER)
         is_settled = unsettled <= tolerance and accuracy == _FINE
-        if unsettled <= max(_LOOSER * tolerance, _NEARLY_SETTLED * starts_itemwise):
+        if unsettled <= _LOOSER * tolerance:
             accuracy = _FINE
         if is_settled and has_sites == propagate:
             point = point._replace(loss=evaluate(problem, point.beta).loss) if has_sites else point
+            if problem.chain and hyperprior:  # one large contest ties all its entrants together
+                spreads = spreads.with_solved_signal(problem, point.beta, system)
             fit = Approximation(
                 problem.along(point.tangent), point, spreads, system, tilt=steps.tilt
             )
@@ -168,13 +159,6 @@ def approximate(
     # Spreads that circle between two modes are as good anywhere on their way.
     fit = at_mode(problem, point.beta[problem.variable], variance)
     return fit._replace(spreads=Spreads.measure(problem, fit.point.beta, variance, fit.hessian))
-
-
-def _starts_itemwise(problem: SmoothProblem) -> bool:
-    """Whether dense rounds are so costly, and itemwise ones so close, that those go first."""
-    is_plain = problem.sums is None and not problem.prior.opponents
-    is_costly = problem.size**3 > _ENTRY_COST * problem.column.size + _FIXED_COST
-    return is_plain and is_costly and is_dense(problem) and not problem.is_knot.any()
 
 
 def next_stride(stride: Floats, step: Floats, proposed: Floats, secant_below: float) -> Floats:

@@ -134,7 +134,16 @@ class _GivenShared:
         return answer
 
     def solve(self, columns: Floats, accuracy: float) -> Floats:
-        return conjugate_gradients(self.multiply, self.within_items, columns, accuracy)
+        return conjugate_gradients(
+            self.multiply, self._precondition, columns, accuracy, self.blocks.factorise_chain
+        )
+
+    def _precondition(self, columns: Floats) -> Floats:
+        columns = columns.copy()
+        columns[self.shared] = 0.0
+        answer = self.blocks.precondition(columns)
+        answer[self.shared] = 0.0
+        return answer
 
     def random_scores(self, n_columns: int, rng: np.random.Generator) -> Floats:
         """Columns whose covariance is the Hessian."""
@@ -219,9 +228,12 @@ def _conditional_means(system: _GivenShared) -> Floats:
         factor = _orthonormal(system, system.within_items(np.eye(size)))
     else:
         factor = _weak_and_random(system, np.random.default_rng(SEED))
-    if system.problem.has_partners:
-        return factor
-    return factor - system.within_items(system.multiply(factor))
+    means = factor - system.within_items(system.multiply(factor))
+    if not system.problem.has_partners:
+        return means
+    # Partners need whole draws for their correlations. The means give variances with less noise.
+    variance = system.blocks.covariance.diagonal() + np.square(means).sum(axis=1)
+    return factor * np.sqrt(variance / (np.square(factor).sum(axis=1) + 1e-100))[:, None]
 
 
 def _weak_and_random(system: _GivenShared, rng: np.random.Generator) -> Floats:

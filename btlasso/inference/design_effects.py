@@ -22,7 +22,6 @@ from .sandwich import (
     as_dof,
     inverse_dof,
     row_leverages,
-    row_scores,
 )
 
 
@@ -82,7 +81,7 @@ class DesignEffects:
     def _by_row(self, directions: csr_array) -> tuple[csr_array, csr_array]:
         """Each row's score and information along some directions, as (row, direction)."""
         problem, point = self.fit.problem, self.fit.point
-        scores = row_scores(problem, point.slope) @ directions
+        scores = problem.row_scores(point.slope) @ directions
         curvature, information = problem.own_curvature(point.curvature), csr_array(scores.shape)
         for k in np.unique(problem.predictor).tolist():
             entries = problem.value * curvature[:, k, problem.predictor]

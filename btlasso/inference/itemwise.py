@@ -20,6 +20,7 @@ from ..problem.axes import turned_curvature
 from ..problem.prior import rotated
 from ..problem.smooth import SHARED, SmoothProblem
 from ..solvers.conjugate import conjugate_gradients
+from .banded import Band
 
 _NOT_CONSTANT = -1
 _N_PROBES = 8
@@ -53,6 +54,7 @@ class _Layout(NamedTuple):
     parts: _Parts
     steps: Ints  # the links that join two knots
     traits: Ints  # the pooled variables that several items have in common, such as their club
+    band: Band
 
     @classmethod
     def of(cls, problem: SmoothProblem) -> "_Layout":
@@ -70,7 +72,7 @@ class _Layout(NamedTuple):
         traits = pooled[item[pooled] == SHARED]
         if len(traits):
             traits = np.intersect1d(traits, problem.column[:, problem.side != SHARED])
-        return cls(slot, constants, owner, _Parts.of(problem), problem.steps, traits)
+        return cls(slot, constants, owner, _Parts.of(problem), problem.steps, traits, Band(problem))
 
 
 class _Rows(NamedTuple):
@@ -198,8 +200,18 @@ class ItemwiseHessian:
     def solve(self, vector: Floats, accuracy: float = 1e-8) -> Floats:
         """H⁻¹ times a vector. Conjugate gradients stop once the residual has shrunk so much."""
         vector = rotated(vector, self.pairs)
-        answer = conjugate_gradients(self._multiply, self.solve_roughly, vector, accuracy)
+        answer = conjugate_gradients(
+            self._multiply, self.precondition, vector, accuracy, self.factorise_chain
+        )
         return rotated(answer, self.pairs)
+
+    def precondition(self, vectors: Floats) -> Floats:
+        """`solve_roughly`, or better where the items have been found to form a long chain."""
+        return self.layout.band.solve(vectors, otherwise=self.solve_roughly)
+
+    def factorise_chain(self) -> bool:
+        """Improve `precondition` if there is such a chain, and say whether there is."""
+        return self.layout.band.factorise(self.problem, self.curvature, self.precision)
 
     def _multiply(self, vector: Floats) -> Floats:
         problem, prior = self.problem, self.problem.prior

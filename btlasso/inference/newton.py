@@ -16,6 +16,8 @@ from .skyline import SkylineHessian
 Hessian: TypeAlias = DenseHessian | ItemwiseHessian | SkylineHessian
 
 LARGEST_DENSE = 700
+# A dense round costs size³, and an itemwise one so much for each of the rows' entries and in all.
+_ENTRY_COST, _FIXED_COST = 1e3, 6e6
 # The walks of a few items cannot be treated one by one. A skyline takes them, unless the problem is
 # tiny or has many other variables.
 _FEW_ITEMS, _TINY, _WIDEST_BORDER, _LARGEST_DENSE_OF_FEW = 6, 100, 200, 2000
@@ -38,9 +40,10 @@ class Point(NamedTuple):
 
 
 def is_dense(problem: SmoothProblem) -> bool:
-    """Whether to use a dense Hessian: for a small problem, unless it has walks of many items."""
+    """Whether to use a dense Hessian: where it is quick, or where judges' habits need its steps."""
     if not problem.is_knot.any():
-        return problem.size <= LARGEST_DENSE
+        is_quick = problem.size**3 <= _ENTRY_COST * problem.column.size + _FIXED_COST
+        return problem.size <= LARGEST_DENSE and (is_quick or problem.sums is not None)
     largest = _TINY if has_few_walks(problem) else _LARGEST_DENSE_OF_FEW
     return problem.item.max() < _FEW_ITEMS and problem.size <= largest
 

@@ -8,12 +8,15 @@ from scipy.sparse import csr_array, diags_array
 
 from .. import defaults
 from ..arrays import Floats, Ints, combined, sum_by
+from ..choices import SEED
 from .approximation import Approximation
 from .elimination import Elimination, lone_variables
+from .newton import LARGEST_DENSE
 from .posterior import is_exact, under_model
-from .sandwich import PairEffects, Units, pair_scores, quadratic_forms, row_scores
+from .sandwich import PairEffects, Units, pair_scores, quadratic_forms
 
 _N_REWEIGHTINGS = 8
+_N_DRAWS, _N_DRAWS_OF_EFFECTS, _ACCURACY = 64, 16, 0.01
 
 
 def find_pair_effects(
@@ -34,7 +37,11 @@ def find_pair_effects(
     sign = csr_array((direction, (pair, np.arange(len(pair)))))
     slope, curvature = direction * point.slope[:, 0], point.curvature[:, 0, 0]
     information = np.maximum(sum_by(pair, problem.weight * curvature), 1e-100)
-    absorbed, spill = _fitted_parts(fit, pair_scores(problem, point, sign))
+    scores = pair_scores(problem, point, sign)
+    if len(counts) >= problem.size > LARGEST_DENSE:
+        absorbed, spill = _simulated_parts(fit, sign, scores, information)
+    else:
+        absorbed, spill = _fitted_parts(fit, scores)
     left = np.clip(1 - absorbed / information, 1e-6, 1)  # by the fit
     if left.sum() < 1.5:  # as in a ladder, every pair is fitted exactly
         return None
@@ -62,6 +69,7 @@ def find_pair_effects(
         expected = noise + variance * signal
         weight = signal / expected**2
     added = variance * np.average(information * apart, weights=1 - left + 1e-12)
+    are_shown &= bool(added > defaults.SMALL_SHARE)
     are_shown |= bool(left.sum() >= defaults.ENOUGH_PAIRS and added > defaults.LARGE_SHARE)
     dof = (variance * weight @ signal) ** 2 / np.sum((weight * expected) ** 2 / left)
     return PairEffects(sign, float(variance), float(dof), are_shown) if variance else None
@@ -70,21 +78,41 @@ def find_pair_effects(
 def _fitted_parts(fit: Approximation, scores: csr_array) -> tuple[Floats, Floats]:
     """Of S H⁻¹ Sᵀ for the pairs' `scores` S: the diagonal, and each row's sum of squares."""
     if scores.shape[0] < scores.shape[1] and not fit.problem.chain:  # few items, and many judges
-        between = _between(scores[:, :-1], _sparse_hessian(fit)[:-1, :-1])
+        hessian = fit.problem.sparse_hessian(fit.point.curvature, fit.precision)
+        between = _between(scores[:, :-1], hessian[:-1, :-1])
         return between.diagonal(), np.einsum("pq,pq->p", between, between)
     inverse = under_model(fit).matrix
     twice = inverse @ (scores.T @ scores @ inverse)
     return quadratic_forms(scores, inverse), quadratic_forms(scores, twice)
 
 
-def _sparse_hessian(fit: Approximation) -> csr_array:
-    problem, links = fit.problem, fit.problem.prior.matrix(fit.problem.size)
-    matrix = links.T @ diags_array(fit.precision) @ links + diags_array(problem.ridge)
-    for k in range(problem.family.n_predictors):
-        weighted = fit.point.curvature[:, k] * problem.weight[:, None]
-        matrix += problem.matrix(k).T @ row_scores(problem, weighted)
-    # Without a ridge it may be singular, though only along what no score has a part in.
-    return csr_array(matrix + diags_array(1e-12 * matrix.diagonal() + 1e-100))
+def _simulated_parts(
+    fit: Approximation, sign: csr_array, scores: csr_array, information: Floats
+) -> tuple[Floats, Floats]:
+    """As `_fitted_parts`, in linear time: by fitting data that is drawn from the model."""
+    problem, rng = fit.problem, np.random.default_rng(SEED)
+    curvature = fit.point.curvature[:, 0]
+    deviation = np.sqrt(np.maximum(problem.weight * curvature[:, 0], 1e-100))
+
+    def signs(n: int) -> Floats:
+        return 2.0 * rng.integers(2, size=n) - 1
+
+    def fitted(score: Floats) -> Floats:
+        return scores @ fit.hessian.solve(score, _ACCURACY)
+
+    taken, kept, across = np.zeros((3, len(information)))
+    for _ in range(_N_DRAWS):
+        luck, truth = signs(len(deviation)), signs(len(fit.precision)) * np.sqrt(fit.precision)
+        score = problem.gather(curvature * (luck / deviation)[:, None])
+        part = fitted(score + problem.prior.gather(truth, problem.size))
+        taken += part**2
+        kept += (sign @ (luck * deviation) - part) ** 2
+    # Both sums are noisy, but their ratio is close to the truth at either end.
+    absorbed = information * taken / (taken + kept)
+    for _ in range(_N_DRAWS_OF_EFFECTS):
+        effects = signs(len(information))
+        across += (fitted(effects @ scores) - absorbed * effects) ** 2
+    return absorbed, absorbed**2 + across / _N_DRAWS_OF_EFFECTS
 
 
 def _between(scores: csr_array, hessian: csr_array) -> Floats:

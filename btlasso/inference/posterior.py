@@ -15,15 +15,12 @@ from .gaussian import (
     FromPrecision,
     Gaussian,
 )
-from .itemwise import ItemwiseHessian
 from .newton import LARGEST_DENSE, has_few_walks, is_dense
 from .sandwich import Sandwich, Units
 from .skyline import SkylineHessian
 from .spreads import Hyperprior, prior_gradients
 
 LARGEST_EXACT = 5_000
-# Its time grows with the cube of the size, so where an approximation exists it stops at these.
-_QUICKLY_EXACT, _QUICKLY_EXACT_SANDWICH = 1_500, 700
 # A log σ² is never taken to be less certain than this, as its effect on β is far from linear then.
 _WIDEST_LOG_VARIANCE = 2.0
 _N_PARTS = 6  # of a factor's columns, which centring gathers once for each date
@@ -41,13 +38,12 @@ def has_exact_errors(fit: Approximation, units: Units | None) -> bool:
     """Whether `for_intervals` works out the whole covariance."""
     if (units and units.pairs) or not fit.problem.prior.is_learnt.any():  # only it will do
         return is_exact(fit)
-    largest = _QUICKLY_EXACT_SANDWICH if units else _QUICKLY_EXACT
-    return is_exact(fit) and fit.problem.size <= largest
+    return is_exact(fit) and fit.problem.size <= LARGEST_DENSE  # its time grows with the cube
 
 
 def for_forecasts(fit: Approximation, centred: tuple[Centring, ...]) -> Gaussian:
     """The posterior under the model alone. `centred` is as in `for_intervals`."""
-    if isinstance(fit.hessian, ItemwiseHessian) or not is_exact(fit):
+    if not (is_dense(fit.problem) or (is_exact(fit) and fit.problem.size <= LARGEST_DENSE)):
         return _of_many(fit, None, np.zeros((fit.problem.size, 0)), centred)
     return Gaussian(fit.beta, fit.problem.variable, under_model(fit))
 

@@ -27,6 +27,7 @@ MOST_DOF = 1e9
 _FEW_UNITS = 5
 _MOST_TERMS = 20  # of a series, which then falls short only where a leverage is over 0.9
 _NUMBERS_AT_ONCE = 2_000_000
+_BLAS_GAIN = 15  # a dense product makes so many steps in the time of one that gathers its entries
 
 
 class PairEffects(NamedTuple):
@@ -73,12 +74,6 @@ class Units:
         totals = (sum_by(group, self.weighted(1)) for group in self.groupings)
         n_groups = min((sizes.sum() ** 2 / (sizes @ sizes) for sizes in totals), default=np.inf)
         return max(float(n_groups) - 1, 1.0)
-
-
-def row_scores(problem: SmoothProblem, slope: Floats) -> csr_array:
-    """Each row's gradient at unit weight, as the rows of a sparse matrix."""
-    entries = problem.value * problem.own_slope(slope)[:, problem.predictor]
-    return as_sparse(problem.column, entries, problem.size)
 
 
 def share_of_few(problem: SmoothProblem, units: Units) -> Floats:
@@ -134,6 +129,10 @@ def quadratic_forms(vectors: csr_array, matrix: Floats) -> Floats:
 
 
 def _block_products(starts: Ints, variable: Ints, values: Floats, matrix: Floats) -> Floats:
+    lengths = np.diff(starts)
+    if len(lengths) * matrix.size < _BLAS_GAIN * np.square(lengths, dtype=float).sum():
+        vectors = csr_array((values, variable, starts), (len(lengths), len(matrix))).toarray()
+        return (vectors @ matrix)[np.arange(len(lengths)).repeat(lengths), variable]
     image, places = np.zeros(len(values)), (starts.astype(np.int64), variable.astype(np.int64))
     kernels.add_block_products(*places, values, np.ascontiguousarray(matrix), image)
     return image
@@ -313,7 +312,7 @@ def _along(problem: SmoothProblem, point: Point) -> SmoothProblem:
 
 def pair_scores(problem: SmoothProblem, point: Point, sign: csr_array) -> csr_array:
     """How the gradient moves with each pair's own effect, as (pair, variable)."""
-    return sign @ row_scores(problem, point.curvature[:, :, 0] * problem.weight[:, None])
+    return sign @ problem.row_scores(point.curvature[:, :, 0] * problem.weight[:, None])
 
 
 def as_dof(inverse: Floats) -> Floats:
@@ -359,7 +358,7 @@ def _nearest_variance(matrix: Floats, information: Floats) -> Floats:
 
 def redrawing_excess(fit: Approximation, units: Units) -> float:
     """How many times too large the scores' variance is when each grouping is redrawn on its own."""
-    scores = row_scores(fit.problem, fit.point.slope)[:, :-1]
+    scores = fit.problem.row_scores(fit.point.slope)[:, :-1]
     per_unit = 1 / np.maximum(units.by_row(1) @ scores**2, 1e-300)
     signs = np.array([sign for sign, _ in units.overlaps])
     sums = (units.by_group(group) @ scores for _, group in units.overlaps)

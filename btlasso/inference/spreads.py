@@ -16,6 +16,7 @@ from .itemwise import ItemwiseHessian
 from .newton import Hessian
 
 LARGEST_FACTOR = 8.0
+_ACCURACY = 0.01  # of a solve
 
 
 class Hyperprior(NamedTuple):
@@ -59,12 +60,20 @@ class Spreads(NamedTuple):
         learnt = np.maximum(1 - precision * system.link_variances(), 0)
         df = sum_by(prior.spread + 1, learnt, n + 1)[1:]
         kept = system.roughly_along(prior_gradients(problem, beta, variance))
-        signal = (1 - kept / np.maximum(squares, 1e-300)).clip(1e-6, 1)
+        signal = _signal(kept, squares)
         if type(system) is ItemwiseHessian:
             # Item by item it cannot be seen that the items' common level is never observed.
             is_own = sum_by(prior.spread + 1, (problem.item[prior.one] != SHARED) * 1.0, n + 1) > 0
             df *= 1 - is_own[1:] * signal / max(problem.item.max() + 1, 2)
         return cls(variance, squares, df, signal)
+
+    def with_solved_signal(
+        self, problem: SmoothProblem, beta: Floats, system: Hessian
+    ) -> "Spreads":
+        """With the `signal` from whole solves, where `measure` may look at each item alone."""
+        gradients = prior_gradients(problem, beta, self.variance)
+        kept = np.array([each @ system.solve(each, _ACCURACY) for each in gradients])
+        return self._replace(signal=_signal(kept, self.squares))
 
     def keeping(self, spreads: list[int]) -> "Spreads":
         """Some of the spreads."""
@@ -114,6 +123,10 @@ class Spreads(NamedTuple):
         )
         sigma = np.sqrt(self.variance)
         return np.minimum(lower, sigma), np.maximum(upper, sigma)
+
+
+def _signal(kept: Floats, squares: Floats) -> Floats:
+    return (1 - kept / np.maximum(squares, 1e-300)).clip(1e-6, 1)
 
 
 def prior_gradients(problem: SmoothProblem, beta: Floats, variance: Floats) -> Floats:

@@ -52,6 +52,10 @@ class Opponents(NamedTuple):
         weight = 1 / variance / _totals(1 / variance, self.edges)
         return scaled._replace(variance=variance, weight=weight)
 
+    def means(self, values: Floats) -> Floats:
+        """For each item along the first axis, the mean of its component."""
+        return (_totals(values, self.edges).T * self.plain_weight).T
+
     def mix(self, gaps: Floats) -> Floats:
         """The mixed gaps, along the first axis."""
         mixed = gaps - self.share @ gaps

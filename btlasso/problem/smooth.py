@@ -17,7 +17,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from ..arrays import Bools, Floats, Ints, sum_by
 from ..families import Derivatives, Family
@@ -295,6 +295,11 @@ class SmoothProblem:
         kernels.add_gradient(self.column, self.value, self.predictor, self.weight, slope, gradient)
         return gradient
 
+    def row_scores(self, slope: Floats) -> csr_array:
+        """Each row's gradient at unit weight, as the rows of a sparse matrix."""
+        entries = self.value * self.own_slope(slope)[:, self.predictor]
+        return as_sparse(self.column, entries, self.size)
+
     def variances(self, covariance: Floats) -> Floats:
         """The variance of each row's predictors, under a dense covariance of the variables."""
         variance = np.zeros((len(self.weight), self.family.n_predictors))
@@ -337,6 +342,15 @@ class SmoothProblem:
             if len(odd):
                 matrix += gaps[odd].T * ((factors - usual) / scale)[odd] @ gaps[odd]
         return matrix
+
+    def sparse_hessian(self, curvature: Floats, precision: Floats) -> csr_array:
+        """The Hessian of a problem without contests, whose prior is as `Prior.matrix` has it."""
+        links = self.prior.matrix(self.size)
+        matrix = links.T @ diags_array(precision) @ links + diags_array(self.ridge)
+        for k in range(self.family.n_predictors):
+            matrix += self.matrix(k).T @ self.row_scores(curvature[:, k] * self.weight[:, None])
+        # Without a ridge it may be singular, though only along what no score has a part in.
+        return csr_array(matrix + diags_array(1e-12 * matrix.diagonal() + 1e-100))
 
     @cached_property
     def _leaning(self) -> tuple[Floats, Floats]:

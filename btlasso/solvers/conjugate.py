@@ -6,21 +6,30 @@ import numpy as np
 
 from ..arrays import Floats
 
-_Operator = Callable[[Floats], Floats]
+Operator = Callable[[Floats], Floats]
+
+_PATIENCE = 30  # steps
 
 
 def conjugate_gradients(
-    multiply: _Operator, precondition: _Operator, vector: Floats, accuracy: float
+    multiply: Operator,
+    precondition: Operator,
+    vector: Floats,
+    accuracy: float,
+    if_slow: Callable[[], bool] = lambda: False,
 ) -> Floats:
     """H⁻¹ times a vector or each column, until the residual has shrunk by the factor `accuracy`.
 
     The answer is zero wherever `precondition` gives zero, which is how a variable is held fixed.
+    `if_slow` says whether it has improved `precondition`, and the solve then starts again.
     """
     answer, residual = np.zeros(vector.shape), vector.copy()
     direction, scratch = precondition(residual), np.empty(vector.shape)
     length = _dot(residual, direction)
     goal = accuracy**2 * length
-    for _ in range(10 * len(vector)):
+    for n_steps in range(10 * len(vector)):
+        if n_steps == _PATIENCE and if_slow():
+            return conjugate_gradients(multiply, precondition, vector, accuracy)
         image = multiply(direction)
         curvature = _dot(image, direction)
         is_open = (curvature > 0) & (length > goal)  # not every goal family is concave

@@ -242,6 +242,6 @@ def test_the_errors_of_many_teams_are_near_the_exact_ones(monkeypatch):
     frame = {"first": first, "second": second, "x": x, "y": y}
     data = bt.Comparisons.from_matches(frame, scores=("x", "y"))
     found = bt.GoalModel().fit(data).tidy()["std_error"]
-    monkeypatch.setattr("btlasso.inference.posterior._QUICKLY_EXACT", 5000)
+    monkeypatch.setattr("btlasso.inference.posterior.LARGEST_DENSE", 5000)
     exact = bt.GoalModel().fit(data).tidy()["std_error"]
     assert 0 < (found / exact - 1).abs().max() < 0.03

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import btlasso as bt
-from benchmarks import large_groups, pairings
+from benchmarks import large_groups, pairings, sweep
 from btlasso.families import paired_family
 from btlasso.inference.newton import evaluate
 
@@ -168,6 +168,42 @@ def test_many_regions_have_the_errors_and_forecasts_of_an_exact_solve(monkeypatc
         for each in (fit, exact)
     )
     assert found == pytest.approx(wanted, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "data_of",
+    [
+        lambda: sweep.teams(760, 7600, 2),
+        lambda: sweep.scheduled(pairings.ladder, n_items=2000),
+        lambda: sweep.scheduled(pairings.nearby, n_items=2000, reach=3),
+    ],
+    ids=["doubles", "ladder", "near opponents"],
+)
+def test_the_errors_of_partners_and_of_long_chains_are_near_the_exact_ones(data_of, monkeypatch):
+    model, data = bt.Model(bt.Abilities(), pair_effects=False), data_of()
+    found = model.fit(data).tidy()["std_error"]
+    monkeypatch.setattr("btlasso.inference.posterior.LARGEST_DENSE", 5000)
+    assert 0 < (found / model.fit(data).tidy()["std_error"] - 1).abs().max() < 0.025
+
+
+def test_one_large_race_has_the_errors_of_the_exact_method(monkeypatch):
+    model, data = bt.Model(bt.Abilities()), sweep.races(150, 1, 150)
+    exact = model.fit(data).tidy()
+    treat_all_as_large(monkeypatch)
+    found = model.fit(data).tidy()
+    assert not found.equals(exact)
+    assert found["std_error"].to_numpy() == pytest.approx(exact["std_error"], rel=0.05)
+
+
+def test_a_vague_spread_has_the_interval_of_the_exact_method(monkeypatch):
+    games = pairings.swiss(np.random.default_rng(0), pairings.PLAYS["binary"], n_items=160)
+    model, data = bt.Model(bt.Abilities()), pairings.comparisons(games)
+    exact = model.fit(data).spreads()
+    treat_all_as_large(monkeypatch)
+    found = model.fit(data).spreads()
+    assert not found.equals(exact)
+    for bound in ("lower", "upper"):
+        assert found[bound].item() == pytest.approx(exact[bound].item(), abs=0.05)
 
 
 def test_a_million_equal_losses_add_up_without_error():

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 
 import btlasso as bt
 from btlasso.fitting import pooled
 from btlasso.inference import approximation, correlations, elimination, pair_effects
-from btlasso.inference.dense import DenseHessian
 from btlasso.inference.gaussian import FromPrecision
 from btlasso.inference.itemwise import ItemwiseHessian
 from btlasso.inference.posterior import under_model
-from btlasso.inference.sandwich import row_scores
+from btlasso.inference.sandwich import quadratic_forms
 from btlasso.problem.smooth import as_sparse
 
 from .problems import problem_of
@@ -53,7 +53,7 @@ def test_judges_are_taken_out_of_a_covariance(judged, monkeypatch):
 
 
 def test_few_pairs_need_no_covariance(judged):
-    scores = row_scores(judged.problem, judged.point.curvature[:, :, 0])[:30]
+    scores = judged.problem.row_scores(judged.point.curvature[:, :, 0])[:30]
     between = scores @ (scores @ under_model(judged).matrix).T
     absorbed, spill = pair_effects._fitted_parts(judged, scores)
     assert_allclose(absorbed, between.diagonal(), 1e-7)
@@ -79,16 +79,15 @@ def test_only_wide_rows_keep_their_roots(width, fills_up):
     assert correlations._fill_up([root] * 30) == fills_up
 
 
-@pytest.mark.parametrize("propagate", [False, True])
-def test_itemwise_rounds_only_start_a_dense_fit(propagate, monkeypatch):
-    problem, design = problem_of(bt.Model(bt.Abilities(pool=True)), votes(60, 1, 400))
-    hyperprior, fits = design.pooling.hyperprior, []
-    for starts_itemwise in (False, True):
-        monkeypatch.setattr(approximation, "_starts_itemwise", lambda _, it=starts_itemwise: it)
-        start = design.start, hyperprior.start, hyperprior
-        fits.append(approximation.approximate(problem, *start, propagate=propagate, tolerance=1e-7))
-    assert all(isinstance(fit.hessian, DenseHessian) and not fit.is_fallback for fit in fits)
-    assert 0 < np.abs(fits[0].beta - fits[1].beta).max() < 1e-5
+@pytest.mark.parametrize("density", [0.02, 0.9], ids=["gathered", "dense"])
+def test_quadratic_forms_of_sparse_and_of_full_rows(density):
+    rng = np.random.default_rng(0)
+    vectors, root = (
+        rng.normal(size=(30, 80)) * (rng.random((30, 80)) < density),
+        rng.random((80, 80)),
+    )
+    found = quadratic_forms(csr_array(vectors), root @ root.T)
+    assert_allclose(found, np.square(vectors @ root).sum(axis=1))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -107,3 +106,25 @@ def test_a_pilot_is_near_the_mode_under_the_best_spreads(seed, monkeypatch):
     data, _ = bt.datasets.simulate_league(seed=seed)
     bt.Model(bt.Order(), bt.Abilities(fuse=True), effects).fit(data, 1.0)
     assert max(gaps) < 0.05
+
+
+@pytest.mark.parametrize("pool", [False, True])
+@pytest.mark.parametrize("spread", [0.0, 0.5])
+def test_the_effects_of_many_pairs_are_those_of_a_whole_covariance(pool, spread, monkeypatch):
+    """Each of 750 items plays eight games against each of about eight opponents."""
+    rng, first = np.random.default_rng(0), np.arange(3000) % 750
+    second, ability = (first + rng.integers(1, 750, 3000)) % 750, rng.normal(0, 0.7, 750)
+    eta = (ability[first] - ability[second] + rng.normal(0, spread, 3000)).repeat(8)
+    table = {"first": first.repeat(8), "second": second.repeat(8)}
+    frame = pd.DataFrame(table).assign(outcome=1 * (eta < rng.logistic(size=len(eta))))
+    data = bt.Comparisons.from_matches(frame, outcome="outcome", levels=[0, 1], allow_repeats=True)
+    model = bt.Model(bt.Abilities(pool=pool))
+    found = model.fit(data).fitter.model.units
+    monkeypatch.setattr(pair_effects, "LARGEST_DENSE", np.inf)
+    exact = model.fit(data).fitter.model.units
+    if spread:
+        assert found.pairs.variance != exact.pairs.variance
+        assert found.pairs.variance**0.5 == pytest.approx(exact.pairs.variance**0.5, abs=0.02)
+        assert found.pairs.variance**0.5 == pytest.approx(spread, abs=0.06)
+    else:
+        assert not (found and found.pairs) and not (exact and exact.pairs)

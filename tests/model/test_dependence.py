@@ -10,6 +10,7 @@ from scipy import special
 
 import btlasso as bt
 from benchmarks import simulations as sim
+from benchmarks import sweep
 
 SEEDS = range(5000, 5060)
 PLAIN = bt.Model(bt.Abilities())
@@ -109,6 +110,13 @@ def test_pairs_widen_the_errors_as_a_quasi_likelihood_does(tmp_path):
     assert fit.tidy()["estimate"].equals(plain.tidy()["estimate"])
     assert "pairs' own effects" in fit.summary() and "pairs'" not in plain.summary()
     assert "pairs'" not in PLAIN.fit(round_robin(0)).summary()
+
+
+def test_the_slight_misfit_of_thousands_of_pairs_is_no_effect(monkeypatch):
+    data = sweep.scheduled(sweep.repeated, n_items=4900)
+    assert "pairs'" not in PLAIN.fit(data).summary()
+    monkeypatch.setattr("btlasso.defaults.SMALL_SHARE", 0)
+    assert PLAIN.fit(data).fitter.model.units.pairs.variance < 0.15**2
 
 
 def test_pair_effects_do_not_pass_for_groups():
