@@ -140,8 +140,9 @@ class ItemwiseHessian:
         diagonal += sum_by(prior.one, precision, size) + sum_by(prior.other, precision, size)
         following = -sum_by(prior.other[layout.steps], precision[layout.steps], size)
         border = np.zeros((size, layout.constants.shape[1]))
-        _add_messages(self._rows, diagonal, border)
-        return _Blocks(diagonal, following, border)
+        of_rows = problem.across_thresholds(self.curvature)
+        _add_messages(self._rows, of_rows, border)
+        return _Blocks(diagonal + np.maximum(of_rows, 0), following, border)
 
     def _factorise(self, blocks: _Blocks) -> None:
         """Eliminate the knots, and invert what that leaves of each item's constants."""

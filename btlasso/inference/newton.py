@@ -40,10 +40,11 @@ class Point(NamedTuple):
 
 
 def is_dense(problem: SmoothProblem) -> bool:
-    """Whether to use a dense Hessian: where it is quick, or where judges' habits need its steps."""
+    """Whether to use a dense Hessian: where it is quick, unless there are walks of many items."""
     if not problem.is_knot.any():
-        is_quick = problem.size**3 <= _ENTRY_COST * problem.column.size + _FIXED_COST
-        return problem.size <= LARGEST_DENSE and (is_quick or problem.sums is not None)
+        itemwise = _ENTRY_COST * problem.column.size + _FIXED_COST
+        worth = 1 if problem.sums is None else 2  # it gives judges' weights more exactly
+        return problem.size <= LARGEST_DENSE and problem.size**3 <= worth * itemwise
     largest = _TINY if has_few_walks(problem) else _LARGEST_DENSE_OF_FEW
     return problem.item.max() < _FEW_ITEMS and problem.size <= largest
 

@@ -14,7 +14,7 @@ from ..arrays import Bools, Floats, Ints
 from ..families import Family, PairedFamily
 
 # The sums of a row are its family's predictors and then these. t comes twice, for two thresholds.
-DISCRIMINATION, TIE, _TIE_AGAIN, UNSCALED = 3, 4, 5, 6
+DISCRIMINATION, TIE, TIE_AGAIN, UNSCALED = 3, 4, 5, 6
 N_SUMS = 7
 ADDS_TO = np.array([0, 1, 2, 0, 1, 2, 0], np.uint32)  # the family's predictor, for each sum
 
@@ -23,12 +23,12 @@ def with_tie_twice(family: Family, sums: Ints) -> tuple[Ints, Ints]:
     """Entries of these sums, with those of t again if rows have two thresholds, and their sums."""
     again = np.flatnonzero((sums == TIE) & (family.n_predictors > 2))
     entries = np.append(np.arange(len(sums)), again)
-    return entries, np.append(sums, np.full(len(again), _TIE_AGAIN)).astype(np.uint32)
+    return entries, np.append(sums, np.full(len(again), TIE_AGAIN)).astype(np.uint32)
 
 
 def are_of_ties(sums: Ints) -> Bools:
     """Which entries belong to t."""
-    return np.isin(sums, (TIE, _TIE_AGAIN))
+    return np.isin(sums, (TIE, TIE_AGAIN))
 
 
 def scaled(family: Family, sums: Floats) -> tuple[Floats, Floats]:

@@ -315,6 +315,15 @@ class SmoothProblem:
         kernels.add_squares(self.column, self.value, weight, total)
         return total
 
+    def across_thresholds(self, curvature: Floats) -> Floats:
+        """What the Hessian's diagonal gains because a tie habit moves both thresholds of a row."""
+        if self.sums is None or self.family.n_predictors < 3:
+            return np.zeros(self.size)
+        lower, upper = self.sums == scales.TIE, self.sums == scales.TIE_AGAIN
+        across = 2 * self.weight * curvature[:, 1, 2]
+        products = self.value[:, lower] * self.value[:, upper] * across[:, None]
+        return sum_by(self.column[:, lower].ravel(), products.ravel(), self.size)
+
     def gradient(self, beta: Floats, slope: Floats, precision: Floats) -> Floats:
         """The objective's gradient, from the rows' slopes and the links' precisions."""
         gradient = self.gather(slope) + self.ridge * beta

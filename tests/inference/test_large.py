@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import btlasso as bt
-from benchmarks import large_groups, pairings, sweep
+from benchmarks import judges, large_groups, pairings, sweep
 from btlasso.families import paired_family
 from btlasso.inference.newton import evaluate
 
@@ -184,6 +184,15 @@ def test_the_errors_of_partners_and_of_long_chains_are_near_the_exact_ones(data_
     found = model.fit(data).tidy()["std_error"]
     monkeypatch.setattr("btlasso.inference.posterior.LARGEST_DENSE", 5000)
     assert 0 < (found / model.fit(data).tidy()["std_error"] - 1).abs().max() < 0.025
+
+
+@pytest.mark.parametrize("spread", [0.0, 0.5])
+def test_the_tie_habits_of_many_judges_have_the_spread_of_the_exact_method(spread, monkeypatch):
+    votes, _, _ = judges.panel(0, n_judges=200, n_each=25, bad=0, habits=spread)
+    model, data = bt.Model(bt.Abilities(), bt.TieEffect("judge", pool=True)), judges.read(votes)
+    exact = model.fit(data).spreads()["spread"]
+    treat_all_as_large(monkeypatch)
+    assert 0 < (model.fit(data).spreads()["spread"] - exact).abs().max() < 0.01
 
 
 def test_one_large_race_has_the_errors_of_the_exact_method(monkeypatch):
