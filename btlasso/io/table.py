@@ -43,6 +43,7 @@ class Table:
             is_whole = frame.index.equals(pd.RangeIndex(len(lines)))
             self._labels = (lines if is_whole else lines[frame.index]).rename(LINE)
         self._rows: Ints | None = None
+        self._taken_from: tuple[Table, Ints] | None = None
         self._columns: dict[Hashable, Column] = {}
         self.notes = self.origin.notes  # what a result should say about these rows
 
@@ -56,8 +57,11 @@ class Table:
         if not isinstance(name, Hashable):
             raise DataError(f"expected the name of one column, not a {type(name).__name__}")
         if name not in self._columns:
-            column = self._whole_column(name)
-            self._columns[name] = column if self._rows is None else column.take(self._rows)
+            if self._taken_from:
+                table, rows = self._taken_from
+                self._columns[name] = table[name].take(rows)
+            else:
+                self._columns[name] = self._whole_column(name)
         return self._columns[name]
 
     @property
@@ -74,7 +78,8 @@ class Table:
         """The rows at these positions, with any notes on the others."""
         part = copy(self)
         part._rows = rows if self._rows is None else self._rows[rows]
-        part._columns = {name: column.take(rows) for name, column in self._columns.items()}
+        # Columns are taken on demand: a wide table's would be copied for each of its cells.
+        part._taken_from, part._columns = (self, rows), {}
         part.notes += notes
         return part
 

@@ -1,5 +1,6 @@
 """The layouts other than one row a match, and their agreement."""
 
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -273,3 +274,13 @@ def test_ratings_are_compared_within_each_judge_and_prompt():
     rows = {"judge": list("xxxx"), "prompt": list("ppqq"), "item": list("abab"), "n": [1, 2, 4, 3]}
     data = bt.Comparisons.from_ratings(rows, item="item", rating="n", subject=["judge", "prompt"])
     assert data.to_frame()["outcome"].tolist() == ["loss", "win"]
+
+
+def test_wide_ratings_take_memory_for_each_comparison_and_not_for_each_column_too():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(10, size=(50, 100))).add_prefix("item ")
+    tracemalloc.start()
+    try:
+        data = bt.Comparisons.from_ratings(frame, items=list(frame.columns))
+        assert tracemalloc.get_traced_memory()[1] < 200 * len(data)
+    finally:
+        tracemalloc.stop()
