@@ -215,7 +215,7 @@ class Model:
             has levels.
         rule : "min" takes the lowest score, and "1se" the largest λ within a standard error of it.
         seed : the same seed gives the same result for any `n_jobs`.
-        n_jobs : the number of joblib workers; by default all cores.
+        n_jobs : the number of joblib workers; by default all cores, within the limit on memory.
         prune : merge the groups that the data cannot tell apart, and refit without the penalty.
             With False, the best fit is the point on the path.
         progress : show a bar on long runs.

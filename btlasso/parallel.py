@@ -75,25 +75,26 @@ def run_tasks(
     n_jobs: int | None,
     progress: bool,
     label: str,
+    most_at_once: int | None = None,
 ) -> list[_Result]:
     """Apply `work` to each task and return the results in order.
 
     Threads are the default, because the kernels release the GIL. A surrounding
     ``joblib.parallel_config`` picks another back end, such as Dask. It also gives the number of
-    workers where `n_jobs` is None, which otherwise means all cores.
+    workers where `n_jobs` is None, which otherwise means all cores, up to `most_at_once`.
     """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ModelError(f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}")
     results = []
     with one_blas_thread(), progress_bar(label, len(tasks), progress) as bar:
-        for result in _started(work, tasks, n_jobs):
+        for result in _started(work, tasks, n_jobs, most_at_once or len(tasks)):
             results.append(result)
             bar.update()
     return results
 
 
 def _started(
-    work: Callable[[_Task], _Result], tasks: Sequence[_Task], n_jobs: int | None
+    work: Callable[[_Task], _Result], tasks: Sequence[_Task], n_jobs: int | None, most_at_once: int
 ) -> Iterable[_Result]:
     """The results in order as they come, from whichever workers are asked for."""
     if n_jobs == 1 or not tasks:
@@ -101,8 +102,9 @@ def _started(
     from joblib.parallel import Parallel, delayed, get_active_backend
 
     # Two questions, because joblib reports one worker whenever it follows a preference for threads.
-    n_jobs = n_jobs or get_active_backend(prefer=None)[1] or -1
+    asked = n_jobs or get_active_backend(prefer=None)[1]
     backend, _ = get_active_backend(prefer="threads")
+    n_jobs = asked or min(backend.effective_n_jobs(-1), most_at_once)
     if not getattr(backend, "uses_threads", False):
         return_as = "generator" if backend.supports_return_generator else "list"
         calls = (delayed(_with_one_blas_thread)(work, task) for task in tasks)

@@ -42,6 +42,21 @@ def test_one_worker_is_the_calling_thread(config, n_jobs):
         assert set(run(call, THREAD_IDS, n_jobs=n_jobs)) == {threading.get_ident()}
 
 
+@pytest.mark.parametrize("method", ["cv", "bootstrap"])
+def test_fits_that_fill_the_memory_run_one_at_a_time(method, monkeypatch):
+    monkeypatch.setattr("btlasso.design.limits._peak_bytes", lambda *_: 4_000_000_000)
+    monkeypatch.setattr("btlasso.parallel._in_threads", None)
+    monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 8)
+    season, _ = datasets.simulate_league()
+    model = Model(Abilities(fuse=True))
+    work = (
+        partial(model.cv, season) if method == "cv" else partial(model.fit(season, 1).bootstrap, 4)
+    )
+    work()
+    with pytest.raises(TypeError, match="not callable"):  # unless more are asked for
+        work(n_jobs=2)
+
+
 @pytest.mark.parametrize(
     ("config", "n_jobs"),
     [

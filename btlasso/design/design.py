@@ -19,7 +19,8 @@ from ..ties import FIXED
 from .assembly import build_problem, magnitudes, row_entries, starting_values
 from .contests import in_order_of_places
 from .encoding import Block, Encoding
-from .layout import check_limits, encode
+from .layout import encode
+from .limits import MAX_MEGABYTES, check_limits, checked_memory
 from .measures import goals_per_proxy
 from .population import Population, decide
 from .priors import Pooling, build_pooling, hidden_ties
@@ -47,6 +48,7 @@ class Design:
     magnitude: Floats  # the typical size of the values that multiply each coefficient
     population: Population
     penalised: bool
+    most_at_once: int  # fits, such as those of folds, that the limit on memory has room for
     source: Ints | None = None
     links: Prior = NO_PRIOR  # the part of the problem's prior that holds unbounded estimates
 
@@ -165,6 +167,7 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
     check_limits(rows, penalised=penalised)
     population = decide(rows, penalised=penalised, unbounded=unbounded)
     encoding = encode(rows, population, penalised=penalised)
+    megabytes = checked_memory(rows, encoding, population, penalised=penalised)
     found = row_entries(encoding, rows)
     magnitude = magnitudes(encoding, found)
     pooling = build_pooling(encoding, magnitude, population)
@@ -190,6 +193,7 @@ def build_design(rows: UsedRows, *, penalised: bool, unbounded: bool = False) ->
         magnitude,
         population,
         penalised,
+        MAX_MEGABYTES // max(megabytes, 1),
         source,
     )
     start, tie = design.starting(problem.weight, design.start, design.tie)

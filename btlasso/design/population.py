@@ -22,6 +22,7 @@ from .schedule import (
     one_sided_links,
     structure,
 )
+from .spec import Spec
 from .terms import Term
 
 
@@ -56,8 +57,7 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
     entrants = _entrants(rows.usable.data) if follows_entry else None
     population = Population(None if entrants is None else entrants[by_component])
 
-    term = next((term for term in spec.terms if term.follows_opponents), Term())
-    is_open = term.pool is None and not (term.fuse or term.drift) and spec.ridge is None
+    term, is_open = _abilities(spec)
     if not (is_open or term.pool or term.drift or (term.fuse and penalised)):
         return population
     component, data = rows.component[by_component], rows.usable.data
@@ -90,6 +90,22 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
     is_of_wins = not (rows.family.reads_scores or rows.family.has_unit)
     bridges = _bridges(rows, rivals) if is_of_wins else NO_PRIOR
     return population._replace(schedule=schedule, opponents=opponents, bridges=bridges)
+
+
+def is_surely_thin(rows: UsedRows) -> bool:
+    """Whether `decide` will pool the abilities, as far as the number of rows alone shows that."""
+    data = rows.data
+    sizes = data.contests.sizes if data.contests else np.full(1, len(rows.slots.side))
+    most_met = np.square(sizes, dtype=float).sum() * (1 if data.contests else len(data))
+    n_others = np.quantile(np.bincount(rows.component)[rows.component], 0.25, method="lower") - 1
+    # In a complete schedule, a quarter of the items have met half as many others, or more.
+    return _abilities(rows.spec)[1] and bool(most_met < len(data.items) / 4 * n_others / 2)
+
+
+def _abilities(spec: Spec) -> tuple[Term, bool]:
+    """The term of the strengths, and whether it leaves to the data if they are pooled."""
+    term = next((term for term in spec.terms if term.follows_opponents), Term())
+    return term, term.pool is None and not (term.fuse or term.drift) and spec.ridge is None
 
 
 def _meetings(rows: UsedRows, rivals: Rivals | None, decay: Floats | float = 1.0) -> Any:

@@ -111,7 +111,14 @@ def draw_many(
         raise ModelError("a drifting fit has no bootstrap; its trajectories have bands instead")
     resampler.sample.require_units("the bootstrap")
     seeds = random_seeds(seed).spawn(n_draws)
-    results = run_tasks(resampler, seeds, n_jobs=n_jobs, progress=progress, label="Bootstrap")
+    results = run_tasks(
+        resampler,
+        seeds,
+        n_jobs=n_jobs,
+        progress=progress,
+        label="Bootstrap",
+        most_at_once=resampler.model.design.most_at_once,
+    )
     draws = [draw for draw in results if draw is not None]
     if (n_failed := n_draws - len(draws)) > _MOST_FAILED * n_draws:
         raise ConvergenceError(

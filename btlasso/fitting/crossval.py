@@ -74,7 +74,8 @@ def cross_validate(
 ) -> tuple[Solution | None, Scores]:
     """The path of all the data and the folds' scores, side by side on `run_tasks`'s `workers`."""
     work = partial(_path_or_fold, model, sample, lambdas, metric)
-    path, *folds = run_tasks(work, [None, *sample.folds()], label="Cross-validation", **workers)
+    workers |= {"label": "Cross-validation", "most_at_once": model.design.most_at_once}
+    path, *folds = run_tasks(work, [None, *sample.folds()], **workers)
     return path, Scores.of(folds)
 
 

@@ -97,7 +97,7 @@ class CrossValidation(Fit):
         n_draws : the number of draws.
         level : the coverage of the percentile intervals.
         seed : the same seed gives the same result for any `n_jobs`.
-        n_jobs : the number of joblib workers; by default all cores.
+        n_jobs : the number of joblib workers; by default all cores, within the limit on memory.
         lambdas, folds : as in `Model.cv`; by default those of this cross-validation.
         data : the data that was fitted, which a loaded result no longer holds.
         progress : show a bar on long runs.

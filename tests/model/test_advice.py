@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import btlasso as bt
-from btlasso.design.layout import MAX_FUSED_ITEMS
+from btlasso.design.limits import MAX_FUSED_ITEMS
 from btlasso.errors import Option
 
 from .common import abilities, column, named, random_frame, read, read_varied, records, varied_frame

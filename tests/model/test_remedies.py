@@ -296,11 +296,16 @@ def test_advice_on_what_a_result_gives(follow, call, wrong, advice, right, check
 
 
 @pytest.mark.parametrize(
-    ("limit", "row"),
+    ("limit", "value", "row"),
     [
-        ("fitting.sampling.MAX_SAMPLED", ("GoalModel().@(data)", "sample", "fit the model", "fit")),
         (
-            "design.layout.MAX_STATED_PAIRS",
+            "fitting.sampling.MAX_SAMPLED",
+            2,
+            ("GoalModel().@(data)", "sample", "fit the model", "fit"),
+        ),
+        (
+            "design.limits._STATED_PAIR",
+            10**10,
             (
                 "Model(Abilities(fuse=True), @).fit(data, 0.1)",
                 "solver='cvxpy'",
@@ -310,6 +315,6 @@ def test_advice_on_what_a_result_gives(follow, call, wrong, advice, right, check
         ),
     ],
 )
-def test_advice_past_a_limit(follow, monkeypatch, limit, row):
-    monkeypatch.setattr(f"btlasso.{limit}", 2)
+def test_advice_past_a_limit(follow, monkeypatch, limit, value, row):
+    monkeypatch.setattr(f"btlasso.{limit}", value)
     assert follow(*row).ranking()["item"].tolist() == ORDER

@@ -10,6 +10,7 @@ from scipy.optimize import root
 from scipy.special import expit
 
 import btlasso as bt
+from benchmarks import sweep
 
 from .common import (
     BASIC,
@@ -285,15 +286,23 @@ def test_a_model_past_a_limit_is_refused_before_it_takes_memory(
 
 def test_a_model_past_a_limit_is_refused_before_its_schedule_is_studied(monkeypatch):
     monkeypatch.setattr("btlasso.design.design.decide", None)
-    monkeypatch.setattr("btlasso.design.layout.MAX_COEFFICIENTS", 3)
-    with pytest.raises(bt.LimitError, match="coefficients, past the limit"):
-        bt.Model(bt.Abilities()).fit(read(random_frame(8)))
+    monkeypatch.setattr("btlasso.design.limits.MAX_MEGABYTES", 40)  # enough without a prior
+    with pytest.raises(bt.LimitError, match="51 MB, past the limit"):
+        bt.Model(bt.Abilities()).fit(sweep.games(4000, 60_000))
 
 
-def test_cvxpy_refuses_more_pairs_than_it_can_hold():
-    ring = pd.DataFrame({"winner": np.arange(1500), "loser": np.roll(np.arange(1500), 1)})
-    with pytest.raises(bt.LimitError, match="1,124,250 pairs"):
-        bt.Model(bt.Abilities(fuse=True), solver="cvxpy").path(bt.Comparisons.from_wins(ring))
+@pytest.mark.parametrize(
+    "data_of",
+    [
+        lambda: sweep.games(1500, 3000),
+        lambda: sweep.games(700, 800_000),
+        lambda: sweep.races(300, 50, 300),
+    ],
+    ids=["pairs", "rows", "places"],
+)
+def test_cvxpy_refuses_more_than_it_can_hold(data_of):
+    with pytest.raises(bt.LimitError, match=r"cvxpy would take about .* MB.*solver='newton'"):
+        bt.Model(bt.Abilities(fuse=True), solver="cvxpy").path(data_of())
 
 
 def test_many_items_are_fitted_without_standard_errors():
