@@ -12,6 +12,7 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -47,9 +48,9 @@ def votes(n_items, n_rows, n_levels=2, n_traits=0, n_topics=1):
     )
 
 
-def path(*terms, **options):
+def path(*terms):
     """Three values of λ, since more take only time."""
-    return lambda data: bt.Model(*terms, **options).path(data, bt.Grid(n=3), progress=False)
+    return lambda data: bt.Model(*terms).path(data, bt.Grid(n=3), progress=False)
 
 
 def squared(data):
@@ -65,7 +66,10 @@ def with_traits(data):
 
 
 def with_cvxpy(data):
-    return path(FUSED, bt.SubjectEffect("x0"), solver="cvxpy")(data)
+    """At these sizes it takes ten minutes, and may give up."""
+    terms = [FUSED, *map(bt.SubjectEffect, data.covariates)]
+    with suppress(bt.ConvergenceError):
+        bt.Model(*terms, solver="cvxpy").path(data, [0.01], progress=False)
 
 
 def by_topic(data):
@@ -115,7 +119,7 @@ LIMITS = {
     "Memory, doubles": (DEFAULT, lambda n: teams(100_000, n * 100_000, 2), 81, 82),
     "Memory, races": (DEFAULT, lambda n: races(100_000, n * 100_000, 5), 26, 27),
     "Memory, topics": (by_topic, lambda n: votes(n, 100 * n, n_topics=100), 4600, 4750),
-    "Memory, cvxpy's pairs": (path(FUSED, solver="cvxpy"), lambda n: votes(n, 20 * n), 1360, 1370),
+    "Memory, cvxpy's pairs": (with_cvxpy, lambda n: votes(n, 20 * n), 1360, 1370),
     "Memory, cvxpy's rows": (with_cvxpy, lambda n: votes(20, n * 1000, 3, 1), 400, 410),
 }
 
