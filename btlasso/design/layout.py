@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import ModelError, Option
+from ..data import Comparisons, find_items
+from ..errors import ModelError, Option, suggestion
 from .encoding import Block, Encoding
 from .goal_terms import TeamEffect
 from .measures import first_noise
@@ -12,7 +13,7 @@ from .population import Population
 from .rows import UsedRows
 from .scaling import Scaler
 from .spec import Spec
-from .terms import Order
+from .terms import Order, SubjectEffect
 from .walks import Knots
 
 
@@ -20,6 +21,7 @@ def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encodi
     """Lay out the coefficients, and learn the scaling of the covariates."""
     spec, data, thin = rows.spec, rows.data, population.schedule is not None
     n_items = len(data.items)
+    _check_named_items(spec, data)
     if not data.schema.has_names and any(term.per_item for term in spec.terms):
         raise ModelError(
             "profiles have no names, so no term can have an effect for each item; use only ",
@@ -58,6 +60,15 @@ def encode(rows: UsedRows, population: Population, *, penalised: bool) -> Encodi
     if rows.family.has_unit:
         encoding = replace(encoding, noise=first_noise(rows.family, data, rows.weight))
     return encoding
+
+
+def _check_named_items(spec: Spec, data: Comparisons) -> None:
+    for term in spec.terms:
+        if isinstance(term, SubjectEffect) and term.on:
+            is_unknown = find_items(data.items, term.on, "average") < 0
+            if is_unknown.any():
+                item = term.on[is_unknown.argmax()]
+                raise ModelError(f"the data has no item {item!r}; {suggestion(item, data.items)}")
 
 
 def _has_centre(spec: Spec, block: Block) -> bool:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data import Comparisons, find_items
-from ..errors import LimitError, ModelError, Option, suggestion
+from ..data import Comparisons
+from ..errors import LimitError, Option
 from .encoding import Encoding
 from .goal_terms import TeamEffect
 from .population import Population, is_surely_thin
 from .rows import UsedRows
 from .scaling import MAX_CATEGORIES
 from .spec import Spec
-from .terms import Abilities, SubjectEffect, Term
+from .terms import Abilities, Term
 
 MAX_FUSED_ITEMS = 20_000
 MAX_PENALISED = 100_000
@@ -65,11 +65,6 @@ def _check_items(spec: Spec, data: Comparisons, penalised: bool) -> None:
             f"{len(data.items):,}; {_ROW_IDS}, or fit each league on its own"
         )
     for term in spec.terms:
-        if isinstance(term, SubjectEffect) and term.on:
-            is_unknown = find_items(data.items, term.on, "average") < 0
-            if is_unknown.any():
-                item = term.on[is_unknown.argmax()]
-                raise ModelError(f"the data has no item {item!r}; {suggestion(item, data.items)}")
         if penalised and term.per_item and term.fuse and len(data.items) > MAX_FUSED_ITEMS:
             free = Option("abilities", "free", python="Abilities()")
             raise LimitError(
@@ -141,9 +136,8 @@ def _check_size(rows: UsedRows, extents: list[_Extent], penalised: bool, thin: b
     elif thin or rows.family.n_rates > 1 or any(term.pool or term.drift for term in spec.terms):
         of_entry = _BYTES_OF_ENTRY
     dense = coefficients**2 * _BYTES_OF_DENSE if penalised and (squared or not is_paired) else 0
-    if (
-        megabytes := (_peak_bytes(rows, extents, n_knots, of_entry) + dense) // 10**6
-    ) > MAX_MEGABYTES:
+    megabytes = (_peak_bytes(rows, extents, n_knots, of_entry) + dense) // 10**6
+    if megabytes > MAX_MEGABYTES:
         of_drift = ", or coarser times, such as months" if n_knots else ""
         raise LimitError(
             f"this model of {len(rows.usable.data):,} rows would take about {megabytes:,} MB, past "

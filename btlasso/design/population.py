@@ -94,12 +94,16 @@ def decide(rows: UsedRows, *, penalised: bool, unbounded: bool) -> Population:
 
 def is_surely_thin(rows: UsedRows) -> bool:
     """Whether `decide` will pool the abilities, as far as the number of rows alone shows that."""
-    data = rows.data
-    sizes = data.contests.sizes if data.contests else np.full(1, len(rows.slots.side))
-    most_met = np.square(sizes, dtype=float).sum() * (1 if data.contests else len(data))
+    data, (_, is_open) = rows.data, _abilities(rows.spec)
+    if not is_open:
+        return False
+    if data.contests:
+        most_met = np.square(data.contests.sizes, dtype=float).sum()
+    else:
+        most_met = len(data) * len(rows.slots.side) ** 2
     n_others = np.quantile(np.bincount(rows.component)[rows.component], 0.25, method="lower") - 1
     # In a complete schedule, a quarter of the items have met half as many others, or more.
-    return _abilities(rows.spec)[1] and bool(most_met < len(data.items) / 4 * n_others / 2)
+    return bool(most_met < len(data.items) / 4 * n_others / 2)
 
 
 def _abilities(spec: Spec) -> tuple[Term, bool]:

@@ -38,12 +38,16 @@ def has_exact_errors(fit: Approximation, units: Units | None) -> bool:
     """Whether `for_intervals` works out the whole covariance."""
     if (units and units.pairs) or not fit.problem.prior.is_learnt.any():  # only it will do
         return is_exact(fit)
+    return _is_quickly_exact(fit)
+
+
+def _is_quickly_exact(fit: Approximation) -> bool:
     return is_exact(fit) and fit.problem.size <= LARGEST_DENSE  # its time grows with the cube
 
 
 def for_forecasts(fit: Approximation, centred: tuple[Centring, ...]) -> Gaussian:
     """The posterior under the model alone. `centred` is as in `for_intervals`."""
-    if not (is_dense(fit.problem) or (is_exact(fit) and fit.problem.size <= LARGEST_DENSE)):
+    if not (is_dense(fit.problem) or _is_quickly_exact(fit)):
         return _of_many(fit, None, np.zeros((fit.problem.size, 0)), centred)
     return Gaussian(fit.beta, fit.problem.variable, under_model(fit))
 
